@@ -1,0 +1,1 @@
+# The libraries that run inside the profiled program.
