@@ -1,0 +1,26 @@
+// From what the user typed to profiles. Formats and compression are told apart by content.
+// Errors name the file and the cause. Locations come back unnamed unless the file names them.
+#pragma once
+
+#include "model/profile.h"
+
+// Adds one file, or standard input for "-", to a profile. After an error the profile may hold
+// part of the file.
+bool load_file(struct profile *profile, const char *path, GError **error);
+
+// The same for a file that is already in memory, such as the answer to a request.
+bool load_bytes(struct profile *profile, const char *name, GBytes *bytes, GError **error);
+
+// Merges files into a new profile over `catalog`, or over a new one if that is NULL. A dump prefix
+// stands for its newest dump here, because the dumps of a series do not add up.
+struct profile *load_profiles(struct catalog *catalog, const char *const *paths, size_t count,
+                              GError **error);
+
+// The paths of the files PREFIX.NUMBER.heap[.gz|.zst], in numeric order; empty if there are none.
+//
+// To stream a series, load each path in turn over one catalog and free each profile when done
+// with it: ids hold across the dumps, and memory follows the distinct stacks.
+GPtrArray *load_series_paths(const char *prefix);
+
+// Whether an argument is an ELF file, and so the BINARY of a command line rather than a profile.
+bool load_is_binary(const char *path);

@@ -1,0 +1,28 @@
+// What a reader of one format implements. To add a format, declare its reader here and list it in
+// load.c.
+#pragma once
+
+#include "model/profile.h"
+
+// Input past these limits is refused.
+enum { MAX_STACK_DEPTH = 65536, MAX_LINE_BYTES = 16 << 20 };
+
+// A run of bytes within a file, with no terminator.
+struct span {
+    const char *start, *end;
+};
+
+struct reader {
+    // Looks at the first bytes or lines of a file.
+    bool (*recognizes)(struct span file);
+    // Adds the file's samples to the profile, which may hold other files already, and fills
+    // profile->info, which is blank, including its kind and format. Sets profile->default_column.
+    // The loader puts the file's name before an error's message.
+    bool (*read)(struct profile *profile, struct span file, GError **error);
+};
+
+// Readers get the whole file, decompressed and without a byte order mark.
+extern const struct reader heap_reader, jemalloc_reader, cpu_reader, proto_reader, folded_reader;
+
+// Sets an error about the content of a file and returns false.
+bool reader_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
