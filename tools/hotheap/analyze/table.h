@@ -1,0 +1,20 @@
+// Values by site and by stack: what top, diff and traces list.
+#pragma once
+
+#include "analyze/tree.h"
+
+struct row {
+    uint32_t site;
+    struct amount flat; // in the site itself
+    struct amount cum;  // with all that it calls; a recursive stack counts once
+};
+
+enum row_order { ORDER_BY_FLAT, ORDER_BY_CUM };
+
+// An array of struct row, largest magnitude first and then by name. It has every site of the
+// tree; for a change, only those whose flat or cumulative value moved.
+GArray *table_rows(const struct weights *weights, enum row_order order);
+
+// The nodes (uint32_t) of the stacks whose own value is not zero, largest magnitude first.
+// Follow `parent` from one to read its stack, leaf first.
+GArray *table_stacks(const struct weights *weights);
