@@ -2,15 +2,11 @@
 // load.c.
 #pragma once
 
+#include "format/span.h"
 #include "model/profile.h"
 
 // Input past these limits is refused.
 enum { MAX_STACK_DEPTH = 65536, MAX_LINE_BYTES = 16 << 20 };
-
-// A run of bytes within a file, with no terminator.
-struct span {
-    const char *start, *end;
-};
 
 struct reader {
     // Looks at the first bytes or lines of a file.
