@@ -1,0 +1,25 @@
+// Memory from the kernel. Everything here is signal-safe, takes no lock and keeps errno.
+#pragma once
+
+#include "base/compiler.h"
+
+// What memory is for, so that a dump can explain the resident size.
+enum hh_use { HH_USE_HEAP, HH_USE_METADATA, HH_USE_PROFILER, HH_USE_COUNT };
+
+size_t hh_os_page_size(void);
+
+// Zeroed, and unbacked until touched; NULL on failure. Sizes are multiples of the page size.
+// `alignment` is a power of two, or 0 for a page.
+void *hh_map(size_t size, size_t alignment, enum hh_use use);
+void hh_unmap(void *start, size_t size, enum hh_use use);
+// Resizes a mapping where it is, or moves it over `target`, a mapping of the new size.
+bool hh_remap(void *start, size_t size, size_t new_size, void *target, enum hh_use use);
+bool hh_advise(void *start, size_t size, int advice);
+size_t hh_resident_bytes(const void *start, size_t size);
+
+// Zeroed memory that is never freed, aligned to a cache line; NULL on failure.
+void *hh_permanent(size_t size, enum hh_use use);
+
+size_t hh_mapped_bytes(enum hh_use use);
+// The resident part of all that hh_permanent gave out.
+size_t hh_permanent_resident_bytes(enum hh_use use);

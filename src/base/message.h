@@ -1,0 +1,10 @@
+// Lines on standard error. Signal-safe, and errno is kept.
+#pragma once
+
+#include "base/compiler.h"
+
+// A line is shown when its level is at most PERFTOOLS_VERBOSE.
+enum hh_level { HH_ALWAYS = -1000, HH_WARNING = -2, HH_INFO = -1, HH_PROGRESS = 0, HH_DETAIL = 1 };
+
+// Adds the newline. Our own lines begin with "hotheap: "; gperftools' keep their wording.
+void hh_message(enum hh_level level, const char *format, ...) HH_PRINTF(2, 3);

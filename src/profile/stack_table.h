@@ -1,0 +1,31 @@
+// Every stack that either profiler has seen, as a tree that only grows. The root of each stack says
+// its thread name, its label and whether it was cut, so one number is a sample's whole key.
+// Everything here is signal-safe and takes no lock.
+#pragma once
+
+#include "base/settings.h"
+#include "base/thread.h"
+
+// Never 0. When the table cannot grow, a reserved stack that says so.
+typedef uint32_t hh_stack;
+
+// Prepares the walker and the table. Called outside malloc and handlers; may be repeated.
+void hh_stacks_start(void);
+
+// The stack of the running thread from `caller` outwards.
+hh_stack hh_stack_of_caller(struct hh_thread *thread, const struct hh_caller *caller);
+
+// A word for the heap profiler's use, at first 0.
+_Atomic uint32_t *hh_stack_heap_slot(hh_stack stack);
+
+// Bytes that the table has filled.
+size_t hh_stack_table_bytes(void);
+
+struct hh_stack_frames {
+    uint32_t thread_name, label; // ids for `t=` and `l=`
+    bool cut;
+    unsigned depth;              // at least 1
+    uintptr_t pcs[HH_MAX_DEPTH]; // leaf first, as they go in a file
+};
+
+void hh_stack_read(hh_stack stack, struct hh_stack_frames *frames);
