@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct module;
 struct profile;
 struct symbolizer;
 struct symbol_module;
@@ -16,7 +17,7 @@ struct symbol_options {
     const char *binary;       // the program, where it has moved or the one that ran was stripped
     const char *sysroot;      // holds a copy of the profiled machine's files
     char **debug_directories; // NULL-terminated; searched by build id and by file name
-    bool full_names;          // keep template arguments, parameter types and Rust's hashes
+    bool full_names;          // symbol_frame names keep template arguments and parameters
 };
 
 struct symbol_frame {
@@ -31,15 +32,19 @@ struct symbol_frame {
 struct symbolizer *symbolizer_new(const struct symbol_options *options);
 void symbolizer_free(struct symbolizer *symbolizer);
 
-// Gives frames to every location that has none, so that none is left without a name. A module
-// that is missing or was rebuilt adds a note to the profile. Fails only when `binary` cannot be
-// read or is not a file of this profile. The profile may outlive the symbolizer.
+// Gives frames to every location of the profile's catalog that has none, and full and short names
+// to every function. A module that is missing or was rebuilt adds a note to the profile. Fails only
+// when `binary` cannot be read. The profile may outlive the symbolizer.
 bool symbolizer_resolve(struct symbolizer *symbolizer, struct profile *profile, GError **error);
 
 // The module that was mapped from `path`, or "[vdso]". `build_id` is hex, or NULL or "" when it is
 // not known. Never NULL: a module whose file cannot be found names addresses by their offsets.
 struct symbol_module *symbolizer_module(struct symbolizer *symbolizer, const char *path,
                                         const char *build_id);
+
+// The same for a module of a catalog.
+struct symbol_module *symbolizer_catalog_module(struct symbolizer *symbolizer,
+                                                const struct module *mapped);
 
 // The frames of the instruction at `file_offset` (address - mapping start + mapping offset; take 1
 // from a return address), innermost inlined call first. Returns their number, at least 1.

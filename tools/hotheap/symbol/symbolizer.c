@@ -1,0 +1,236 @@
+#include "symbol/symbolizer.h"
+
+#include "model/profile.h"
+#include "symbol/demangle.h"
+#include "symbol/module.h"
+#include "symbol/parallel.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+// Another reader lists the units again, which pays only with this many addresses to share.
+enum { ADDRESSES_PER_READER = 200 };
+
+struct symbolizer {
+    struct symbol_options options;
+    GHashTable *modules; // by build id or, without one, by path; keys are interned
+};
+
+struct request {
+    uint64_t offset;
+    uint32_t location, frame_count;
+};
+
+// Addresses of one module for one thread to look up.
+struct job {
+    struct symbol_module *module;
+    unsigned reader;
+    struct request *requests;
+    size_t count;
+    GArray *frames; // struct symbol_frame of all requests, in their order
+};
+
+struct symbolizer *symbolizer_new(const struct symbol_options *options) {
+    struct symbolizer *symbolizer = g_new0(struct symbolizer, 1);
+    if (options)
+        symbolizer->options = (struct symbol_options){
+            .binary = g_intern_string(options->binary),
+            .sysroot = g_intern_string(options->sysroot),
+            .debug_directories = g_strdupv(options->debug_directories),
+            .full_names = options->full_names,
+        };
+    symbolizer->modules =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)symbol_module_free);
+    return symbolizer;
+}
+
+void symbolizer_free(struct symbolizer *symbolizer) {
+    if (!symbolizer)
+        return;
+    g_hash_table_unref(symbolizer->modules);
+    g_strfreev(symbolizer->options.debug_directories);
+    g_free(symbolizer);
+}
+
+struct symbol_module *symbolizer_catalog_module(struct symbolizer *symbolizer,
+                                                const struct module *mapped) {
+    struct wanted_module wanted = {
+        .path = mapped->path ?: g_intern_string("[unknown]"),
+        .build_id = mapped->build_id,
+        .offset = mapped->offset,
+        .size = mapped->limit - mapped->start,
+        .is_program = mapped->is_program,
+    };
+    void *key = (void *)(wanted.build_id ?: wanted.path);
+    struct symbol_module *module = g_hash_table_lookup(symbolizer->modules, key);
+    if (!module) {
+        module = symbol_module_new(&symbolizer->options, &wanted);
+        g_hash_table_insert(symbolizer->modules, key, module);
+    }
+    return module;
+}
+
+struct symbol_module *symbolizer_module(struct symbolizer *symbolizer, const char *path,
+                                        const char *build_id) {
+    struct module mapped = {.path = g_intern_string(path),
+                            .build_id = build_id && *build_id ? g_intern_string(build_id) : NULL};
+    return symbolizer_catalog_module(symbolizer, &mapped);
+}
+
+static void name_location(struct catalog *catalog, uint32_t location, const char *name) {
+    struct frame frame = {.function = catalog_function(catalog, name)};
+    catalog_set_frames(catalog, location, &frame, 1);
+}
+
+// Arrays of struct request by module id. An address in no module is named by its number, unless
+// BINARY is a program that is always loaded at the same place and has code there.
+static GArray **gather_requests(struct catalog *catalog, const struct elf_file *binary) {
+    GArray **requests = g_new0(GArray *, catalog->module_count);
+    for (uint32_t id = NO_LOCATION + 1; id < catalog->location_count; id++) {
+        const struct location *location = &catalog->locations[id];
+        if (location->frame_count > 0)
+            continue;
+        struct request request = {.offset = location->offset, .location = id};
+        if (location->module == NO_MODULE &&
+            !(binary && binary->header.e_type == ET_EXEC &&
+              elf_file_offset(binary, location->offset, &request.offset))) {
+            g_autofree char *name = g_strdup_printf("0x%" PRIx64, location->offset);
+            name_location(catalog, id, name);
+            continue;
+        }
+        if (!requests[location->module])
+            requests[location->module] = g_array_new(false, false, sizeof request);
+        g_array_append_val(requests[location->module], request);
+    }
+    return requests;
+}
+
+static int compare_requests(const void *left, const void *right) {
+    const struct request *a = left, *b = right;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static int compare_jobs(const void *left, const void *right) {
+    const struct job *a = left, *b = right;
+    return (a->count < b->count) - (a->count > b->count);
+}
+
+static unsigned readers_for(const struct job *job) {
+    return CLAMP(job->count / ADDRESSES_PER_READER, 1,
+                 MIN(MAX_MODULE_READERS, g_get_num_processors()));
+}
+
+static void look_up(void *element) {
+    struct job *job = element;
+    for (size_t i = 0; i < job->count; i++) {
+        guint before = job->frames->len;
+        symbol_module_look_up(job->module, job->reader, job->requests[i].offset, job->frames);
+        job->requests[i].frame_count = job->frames->len - before;
+    }
+}
+
+// Neighbouring addresses share a unit, so each reader takes one stretch of them.
+static void run_job(void *element) {
+    struct job *job = element, parts[MAX_MODULE_READERS];
+    unsigned count = readers_for(job);
+    symbol_module_load(job->module, count);
+    qsort(job->requests, job->count, sizeof *job->requests, compare_requests);
+    for (unsigned i = 0; i < count; i++) {
+        size_t first = job->count * i / count, end = job->count * (i + 1) / count;
+        parts[i] = (struct job){job->module, i, job->requests + first, end - first,
+                                g_array_new(false, false, sizeof(struct symbol_frame))};
+    }
+    parallel_each(parts, count, sizeof *parts, look_up);
+    job->frames = parts[0].frames;
+    for (unsigned i = 1; i < count; i++) {
+        g_array_append_vals(job->frames, parts[i].frames->data, parts[i].frames->len);
+        g_array_unref(parts[i].frames);
+    }
+}
+
+static void store_frames(struct catalog *catalog, const struct job *job) {
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
+    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL); // spares hashing long names
+    const struct symbol_frame *found = (const void *)job->frames->data;
+    for (const struct request *request = job->requests; request < job->requests + job->count;
+         request++) {
+        g_array_set_size(frames, request->frame_count);
+        for (uint32_t i = 0; i < request->frame_count; i++, found++) {
+            void *function;
+            if (!found->system_name) {
+                g_autofree char *name = symbol_module_offset_name(job->module, request->offset);
+                function = GUINT_TO_POINTER(catalog_function(catalog, name));
+            } else if (!g_hash_table_lookup_extended(functions, found->system_name, NULL,
+                                                     &function)) {
+                function = GUINT_TO_POINTER(catalog_function(catalog, found->system_name));
+                g_hash_table_insert(functions, (char *)found->system_name, function);
+            }
+            g_array_index(frames, struct frame, i) =
+                (struct frame){GPOINTER_TO_UINT(function), found->line, found->file};
+        }
+        catalog_set_frames(catalog, request->location, (void *)frames->data, frames->len);
+    }
+}
+
+static void demangle_function(void *element) {
+    struct function *function = element;
+    if (!function->raw_name || function->short_name != function->raw_name)
+        return;
+    g_autofree char *short_name = demangle_symbol(function->raw_name, false);
+    if (g_str_equal(short_name, function->raw_name))
+        return;
+    g_autofree char *full_name = demangle_symbol(function->raw_name, true);
+    function->short_name = g_intern_string(short_name);
+    function->full_name = g_intern_string(full_name);
+}
+
+// Without a build id, the time of the file is the last sign that it may have been rebuilt.
+static void note_problems(struct profile *profile, const struct symbol_module *module) {
+    struct stat code, written;
+    if (module->problem)
+        profile_note(profile, "%s", module->problem);
+    else if (module->code && !module->wanted.build_id && profile->info.path &&
+             g_str_equal(module->code->path, module->wanted.path) &&
+             stat(module->code->path, &code) == 0 && stat(profile->info.path, &written) == 0 &&
+             code.st_mtime > written.st_mtime)
+        profile_note(profile,
+                     "%s is newer than the profile, which has no build id to check it by; if it "
+                     "was rebuilt, its names are wrong",
+                     module->code->path);
+}
+
+bool symbolizer_resolve(struct symbolizer *symbolizer, struct profile *profile, GError **error) {
+    struct catalog *catalog = profile->catalog;
+    const char *binary_path = symbolizer->options.binary;
+    struct elf_file *binary = binary_path ? elf_file_open(binary_path, error) : NULL;
+    if (binary_path && !binary)
+        return false;
+    g_autofree GArray **requests = gather_requests(catalog, binary);
+    elf_file_close(binary);
+
+    g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(struct job));
+    struct module unmapped = {.path = g_intern_string("[program]"), .is_program = true};
+    for (uint32_t id = 0; id < catalog->module_count; id++) {
+        if (!requests[id])
+            continue;
+        const struct module *mapped = id == NO_MODULE ? &unmapped : &catalog->modules[id];
+        struct job job = {symbolizer_catalog_module(symbolizer, mapped),
+                          .count = requests[id]->len};
+        job.requests = (void *)g_array_free(requests[id], false);
+        g_array_append_val(jobs, job);
+    }
+    g_array_sort(jobs, compare_jobs);
+    parallel_each(jobs->data, jobs->len, sizeof(struct job), run_job);
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *job = &g_array_index(jobs, struct job, i);
+        store_frames(catalog, job);
+        g_array_unref(job->frames);
+        g_free(job->requests);
+    }
+
+    parallel_each(catalog->functions, catalog->function_count, sizeof *catalog->functions,
+                  demangle_function);
+    for (uint32_t id = NO_MODULE + 1; id < catalog->module_count; id++)
+        note_problems(profile, symbolizer_catalog_module(symbolizer, &catalog->modules[id]));
+    return true;
+}
