@@ -31,6 +31,9 @@ class Bench:
         """The path of a program built from bench/."""
         return self.build / "bench" / "bin" / name
 
+    def scaled(self, count: int) -> int:
+        return max(1, round(count * self.scale))
+
     def uses(self, package: str) -> None:
         """Records the version of a Debian package with the results."""
         self.versions[package] = package_version(package)
