@@ -12,6 +12,14 @@ typedef uint32_t hh_stack;
 // Prepares the walker and the table. Called outside malloc and handlers; may be repeated.
 void hh_stacks_start(void);
 
+// Around each call of dlclose, so that frames keep the module that they were taken in.
+void hh_stacks_before_dlclose(void);
+void hh_stacks_after_dlclose(void);
+// After any thread has been given a new name.
+void hh_stacks_thread_renamed(void);
+// In a forked child.
+void hh_stacks_after_fork(void);
+
 // The stack of the running thread from `caller` outwards.
 hh_stack hh_stack_of_caller(struct hh_thread *thread, const struct hh_caller *caller);
 
