@@ -1,6 +1,10 @@
 #include "format/span.h"
 
-#include <glib.h>
+struct span span_of_bytes(GBytes *bytes) {
+    size_t size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    return size ? (struct span){data, data + size} : span_of("");
+}
 
 bool span_take_word(struct span *span, struct span *word) {
     struct span rest = *span;
@@ -101,6 +105,11 @@ const char *span_intern(struct span span) {
         return NULL;
     g_autofree char *text = g_utf8_make_valid(span.start, (gssize)span_length(span));
     return g_intern_string(text);
+}
+
+const char *span_intern_path(struct span span) {
+    g_autofree char *path = g_strndup(span.start, span_length(span));
+    return span_is_empty(span) ? NULL : g_intern_string(path);
 }
 
 struct span_map_entry {

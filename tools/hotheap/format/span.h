@@ -2,6 +2,7 @@
 // and leave it as it was when they return false.
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -13,6 +14,12 @@ struct span {
     const char *start, *end;
 };
 
+static inline struct span span_of(const char *text) {
+    return (struct span){text, text + strlen(text)};
+}
+
+struct span span_of_bytes(GBytes *bytes);
+
 static inline size_t span_length(struct span span) {
     return (size_t)(span.end - span.start);
 }
@@ -23,6 +30,18 @@ static inline bool span_is_empty(struct span span) {
 
 static inline bool span_equals(struct span span, const char *text) {
     return span_length(span) == strlen(text) && memcmp(span.start, text, strlen(text)) == 0;
+}
+
+static inline bool span_starts_with(struct span span, const char *text) {
+    return span_length(span) >= strlen(text) && memcmp(span.start, text, strlen(text)) == 0;
+}
+
+static inline bool span_drop_suffix(struct span *span, const char *suffix) {
+    size_t length = strlen(suffix);
+    if (span_length(*span) < length || memcmp(span->end - length, suffix, length) != 0)
+        return false;
+    span->end -= length;
+    return true;
 }
 
 static inline bool is_blank(char c) {
@@ -60,7 +79,7 @@ static inline bool span_take_line(struct span *text, struct span *line) {
 static inline bool span_take(struct span *span, const char *literal) {
     struct span rest = *span;
     span_skip_blanks(&rest);
-    if (span_length(rest) < strlen(literal) || memcmp(rest.start, literal, strlen(literal)) != 0)
+    if (!span_starts_with(rest, literal))
         return false;
     span->start = rest.start + strlen(literal);
     return true;
@@ -80,6 +99,8 @@ size_t span_line_number(struct span file, const char *position);
 
 // The interned text, as valid UTF-8; NULL for an empty span.
 const char *span_intern(struct span span);
+// The same with the bytes as they are, which opening a file needs.
+const char *span_intern_path(struct span span);
 
 // Remembers what a run of bytes stood for, so that a reader interprets it once. The bytes must
 // outlive the map.
