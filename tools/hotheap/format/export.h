@@ -1,9 +1,7 @@
-// Writers of other tools' formats.
+// Writes profile.proto, the one format of other tools that holds a whole profile.
 #pragma once
-
-#include <stdio.h>
 
 #include "model/profile.h"
 
-// Gzipped profile.proto, with every column. Name the locations first.
+// Gzipped, with every column but the auxiliary ones. Locations that have no name yet stay so.
 GBytes *export_pprof(const struct profile *profile);

@@ -4,7 +4,7 @@
 #include "format/proto.h"
 
 enum { MAX_COLUMNS = 256, MAX_LABEL_BYTES = 4096, MAX_TABLE_BYTES = 512 << 20 };
-enum { WIRE_VARINT = 0, WIRE_BYTES = 2, FIELD_SAMPLE = 2, LAST_FIELD = 31 };
+enum { WIRE_VARINT = 0, WIRE_BYTES = 2, FIELD_SAMPLE = 2 };
 
 struct proto_file {
     struct profile *profile;
@@ -39,7 +39,7 @@ static bool take_field(struct span *bytes, uint64_t *field, struct span *content
         return false;
     *field = tag >> 3;
     uint64_t length = (tag & 7) == WIRE_BYTES ? number : 0;
-    if (*field == 0 || *field > LAST_FIELD || length > span_length(*bytes) ||
+    if (*field == 0 || length > span_length(*bytes) ||
         ((tag & 7) != WIRE_BYTES && (tag & 7) != WIRE_VARINT))
         return false;
     *content = (struct span){bytes->start, bytes->start + length};
@@ -127,10 +127,26 @@ static const char *unit_at(struct proto_file *proto, int64_t index, double *scal
     return unit ? unit : g_intern_string(UNIT_COUNT);
 }
 
+static void read_origin(struct proto_file *proto, const Pprof__Origin *origin) {
+    struct profile_info *info = &proto->profile->info;
+    info->program = string_at(proto, origin->program);
+    info->host = string_at(proto, origin->host);
+    info->reason = string_at(proto, origin->reason);
+    info->sampling = string_at(proto, origin->sampling);
+    info->clock = string_at(proto, origin->clock);
+    info->pid = origin->pid;
+    info->cpu_time_ns = origin->cpu_time_nanos;
+    info->lost_samples = origin->lost_samples;
+}
+
 static void read_facts(struct proto_file *proto) {
     const Pprof__Profile *tables = proto->tables;
     struct profile_info *info = &proto->profile->info;
     info->format = g_intern_string("profile.proto");
+    if (tables->origin)
+        read_origin(proto, tables->origin);
+    else if (tables->n_mapping)
+        info->program = string_at(proto, tables->mapping[0]->filename);
     if (tables->time_nanos > 0 && tables->duration_nanos >= 0 &&
         tables->duration_nanos <= INT64_MAX - tables->time_nanos) {
         info->start_ns = tables->duration_nanos ? tables->time_nanos : 0;
@@ -188,13 +204,23 @@ static uint32_t read_module(struct proto_file *proto, const Pprof__Mapping *mapp
     const char *build_id = string_at(proto, mapping->build_id);
     struct module module = {.path = string_at(proto, mapping->filename),
                             .build_id = build_id ? reader_build_id(span_of(build_id)) : NULL,
-                            .is_program = mapping == proto->tables->mapping[0],
+                            .is_program =
+                                mapping->is_program ||
+                                (!proto->tables->origin && mapping == proto->tables->mapping[0]),
                             .start = mapping->memory_start,
                             .limit = mapping->memory_limit,
                             .offset = mapping->file_offset};
-    if (module.is_program)
-        proto->profile->info.program = module.path;
     return module.path ? catalog_module(proto->profile->catalog, &module) : NO_MODULE;
+}
+
+static uint32_t read_translation(struct proto_file *proto, const Pprof__Translation *code) {
+    return catalog_translation(proto->profile->catalog,
+                               &(struct translation){.start = code->start,
+                                                     .size = code->size,
+                                                     .name = string_at(proto, code->name),
+                                                     .kind = string_at(proto, code->kind),
+                                                     .region = string_at(proto, code->region),
+                                                     .executions = code->executions});
 }
 
 static uint32_t read_location(struct proto_file *proto, const Pprof__Location *location) {
@@ -204,6 +230,8 @@ static uint32_t read_location(struct proto_file *proto, const Pprof__Location *l
         location->mapping_id ? entry_at(proto, proto->mappings, location->mapping_id) : NULL;
     if (mapping && (place.module = read_module(proto, mapping)) != NO_MODULE && place.address)
         place.offset += mapping->file_offset - mapping->memory_start;
+    if (location->translation)
+        place.translation = read_translation(proto, location->translation);
 
     g_autofree struct frame *frames = g_new(struct frame, location->n_line);
     uint32_t count = 0;
@@ -239,7 +267,8 @@ static void read_locations(struct proto_file *proto) {
     for (size_t i = 0; i < tables->n_location; i++)
         g_hash_table_insert(proto->locations, GSIZE_TO_POINTER(tables->location[i]->id),
                             GUINT_TO_POINTER(read_location(proto, tables->location[i])));
-    proto->command = reader_command(&proto->profile->info);
+    if (!tables->origin)
+        proto->command = reader_command(&proto->profile->info);
 }
 
 // Labels with text that are none of ours are joined, as "key=value, key=value".
@@ -266,8 +295,11 @@ static void read_labels(struct proto_file *proto, const Pprof__Sample *sample, s
     key->label = label ? g_intern_string(label->str) : NULL;
 }
 
-// The file has estimates without their variances, which follow from how it was sampled.
+// Others' files have estimates without their variances, which follow from how they were sampled.
 static double variance_of(const struct proto_file *proto, const Pprof__Sample *sample, size_t i) {
+    if (proto->tables->origin)
+        return i < sample->n_variance && sample->variance[i] > 0 ? MIN(sample->variance[i], 1e120)
+                                                                 : 0;
     if (proto->profile->info.kind == PROFILE_CPU)
         return ABS((double)sample->value[i] * proto->scales[i]) * proto->sampled[i];
     // Heap columns come in pairs: objects, then their bytes.
