@@ -13,10 +13,10 @@ enum { SMALLEST_PAGE = 4096, LARGEST_PAGE = 65536 };
 static char *read_build_id(Elf *elf) {
     const void *bytes;
     ssize_t length = dwelf_elf_gnu_build_id(elf, &bytes);
-    return length > 0 ? elf_file_format_id(bytes, length) : NULL;
+    return length > 0 ? elf_file_hexadecimal(bytes, length) : NULL;
 }
 
-char *elf_file_format_id(const uint8_t *bytes, size_t length) {
+char *elf_file_hexadecimal(const uint8_t *bytes, size_t length) {
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < length; i++)
         g_string_append_printf(text, "%02x", bytes[i]);

@@ -23,8 +23,8 @@ struct elf_file *elf_file_open(const char *path, GError **error);
 struct elf_file *elf_file_open_vdso(void); // this machine's, or NULL
 void elf_file_close(struct elf_file *file);
 
-// A build id as hexadecimal text, to be freed.
-char *elf_file_format_id(const uint8_t *bytes, size_t length);
+// Bytes, such as a build id, as hexadecimal text; to be freed.
+char *elf_file_hexadecimal(const uint8_t *bytes, size_t length);
 
 // The name of a section, never NULL. Its header is stored too.
 const char *elf_file_section_name(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header);

@@ -188,7 +188,7 @@ struct elf_file *locate_shared_debug_file(const struct symbol_options *options,
         return NULL;
     const char *link = data->d_buf;
     g_autofree char *build_id =
-        elf_file_format_id((const uint8_t *)link + length, data->d_size - length);
+        elf_file_hexadecimal((const uint8_t *)link + length, data->d_size - length);
     g_autofree char *directory = real_directory(debug);
     g_autofree char *name = g_path_get_basename(link);
 
