@@ -6,6 +6,7 @@
 struct edge {
     uint32_t caller, callee; // sites; they differ, as direct recursion has no edge
     struct amount amount;    // a stack that makes the call twice counts once
+    double width;            // as in struct weights
     bool indirect;           // some of it passes through sites that were left out
 };
 

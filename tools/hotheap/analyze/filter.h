@@ -5,7 +5,7 @@
 #include "model/profile.h"
 
 // All zero keeps everything, and folds wrappers. Strings are regular expressions; those for frames
-// are tried on the function's names, its source file and its module.
+// are tried on the function's names and, if they look like a path, on its source file and module.
 struct filter_options {
     char *focus, *ignore;           // keep, drop the stacks that have a matching frame
     char *hide, *show;              // remove the frames that match, that do not match

@@ -18,12 +18,8 @@ struct outline_entry {
     uint32_t site, depth;
     struct amount total;
     struct amount self; // of the stacks that go no further in this direction
-    // The sum of the stacks' magnitudes. It differs from total.value where growth meets shrinkage.
-    double width;
+    double width;       // as in struct weights
 };
 
 // An array of struct outline_entry, each followed by its descendants.
 GArray *outline_entries(const struct weights *weights, const struct outline_options *options);
-
-// The width of all the stacks together.
-double outline_width(const struct weights *weights);

@@ -7,7 +7,11 @@ struct row {
     uint32_t site;
     struct amount flat; // in the site itself
     struct amount cum;  // with all that it calls; a recursive stack counts once
+    double width;       // of `cum`, as in struct weights
 };
+
+// A row for each site, indexed by site. Free it with g_free.
+struct row *table_by_site(const struct weights *weights);
 
 enum row_order { ORDER_BY_FLAT, ORDER_BY_CUM };
 
@@ -18,3 +22,11 @@ GArray *table_rows(const struct weights *weights, enum row_order order);
 // The nodes (uint32_t) of the stacks whose own value is not zero, largest magnitude first.
 // Follow `parent` from one to read its stack, leaf first.
 GArray *table_stacks(const struct weights *weights);
+
+// By site, the source line that adds most to its flat value; zero if unknown. Free it with g_free.
+struct frame *table_busiest_lines(const struct weights *weights);
+
+// Orders larger magnitudes first, and growth before equal shrinkage.
+static inline int table_compare_values(double a, double b) {
+    return fabs(a) != fabs(b) ? (fabs(a) < fabs(b) ? 1 : -1) : (a < b) - (a > b);
+}

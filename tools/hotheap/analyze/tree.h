@@ -54,11 +54,14 @@ uint32_t tree_sample_node(struct tree *tree, uint32_t sample);
 
 // A measure laid on a tree. The arrays are by node, for the nodes that the tree had at the time.
 struct weights {
-    const struct tree *tree;
+    struct tree *tree;
     const struct measure *measure;
     uint32_t length;
     struct amount *self;  // of the stack that ends at the node
     struct amount *total; // with all that is below it
+    // The sum of the magnitudes of the stacks in `total`. It differs from the total's value where
+    // growth meets shrinkage, and says how much room a node deserves.
+    double *width;
 };
 
 // Adds the measure's stacks to the tree and weighs every node. The tree and the measure must

@@ -14,13 +14,16 @@ struct short_text text_value(double value, const char *unit);
 // The amount's value in the measure's unit, with a sign if the measure is a change.
 struct short_text text_amount(const struct measure *measure, struct amount amount);
 
+// "±20.0 KiB", or "" if the amount is exact.
+struct short_text text_error(const struct measure *measure, struct amount amount);
+
 // "12.3%" of the measure's total or, for a change, "+12.3%" of the old total.
 struct short_text text_share(const struct measure *measure, struct amount amount);
 
 // What the measure is, in words: "live bytes", "CPU time".
 const char *text_measure_name(const struct measure *measure);
 
-// One line on the whole measure: "Live bytes: 1.50 MiB ± 20 KiB". Free it with g_free.
+// One line on the whole measure: "Live bytes: 1.50 MiB ±20.0 KiB". Free it with g_free.
 char *text_headline(const struct measure *measure);
 
 // A name from a profile as valid UTF-8 with control characters spelt out, its middle cut to leave

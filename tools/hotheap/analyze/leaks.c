@@ -1,0 +1,169 @@
+#include "analyze/leaks.h"
+
+#include "analyze/growth.h"
+#include "analyze/memo.h"
+#include "analyze/table.h"
+
+// One stack's course. Only stacks that were live in some dump have one.
+struct track {
+    uint32_t node;
+    struct amount now; // in the dump being added
+    struct amount first, last;
+    double points[TREND_POINTS];
+};
+
+struct leaks_state {
+    struct tree *tree;
+    uint32_t added;
+    int64_t first_time_ns;
+    GArray *tracks;
+    GArray *track_of; // by node: 1 + its place in `tracks`
+    struct track all;
+};
+
+static void clear_leak(gpointer leak) {
+    g_array_unref(((struct leak *)leak)->stacks);
+}
+
+struct leaks *leaks_new(struct tree *tree, uint32_t dump_count) {
+    struct leaks *leaks = g_new0(struct leaks, 1);
+    leaks->dump_count = dump_count;
+    leaks->point_count = MIN(dump_count, TREND_POINTS);
+    leaks->found = g_array_new(FALSE, FALSE, sizeof(struct leak));
+    g_array_set_clear_func(leaks->found, clear_leak);
+    leaks->state = g_new0(struct leaks_state, 1);
+    leaks->state->tree = tree;
+    leaks->state->tracks = memo_new(struct track);
+    leaks->state->track_of = memo_new(uint32_t);
+    return leaks;
+}
+
+void leaks_free(struct leaks *leaks) {
+    if (!leaks)
+        return;
+    g_array_unref(leaks->found);
+    g_array_unref(leaks->state->tracks);
+    g_array_unref(leaks->state->track_of);
+    g_free(leaks->state);
+    g_free(leaks);
+}
+
+static struct track *find_track(struct leaks_state *state, uint32_t sample) {
+    uint32_t node = tree_sample_node(state->tree, sample);
+    uint32_t *track_of = memo_cover(state->track_of, state->tree->node_count);
+    if (!track_of[node])
+        track_of[node] = g_array_append_vals(state->tracks, &(struct track){.node = node}, 1)->len;
+    return &g_array_index(state->tracks, struct track, track_of[node] - 1);
+}
+
+static uint32_t point_of(const struct leaks *leaks, uint32_t dump) {
+    return (uint64_t)dump * leaks->point_count / leaks->dump_count;
+}
+
+static void advance(const struct leaks *leaks, struct track *track, bool at_exit) {
+    uint32_t dump = leaks->state->added, point = point_of(leaks, dump);
+    // What is released only as the program ends was a leak for as long as it ran.
+    if (!at_exit || track->now.value >= track->last.value)
+        track->last = track->now;
+    if (dump == 0)
+        track->first = track->last;
+    if (dump == 0 || point != point_of(leaks, dump - 1) || track->last.value < track->points[point])
+        track->points[point] = track->last.value;
+    track->now = (struct amount){0};
+}
+
+void leaks_add(struct leaks *leaks, const struct profile_info *info,
+               const struct measure *measure) {
+    struct leaks_state *state = leaks->state;
+    for (uint32_t sample = 0; sample < measure->length; sample++)
+        if (measure->samples[sample].value != 0)
+            amount_add(&find_track(state, sample)->now, measure->samples[sample]);
+    state->all.now = measure->total;
+
+    bool at_exit = state->added >= 2 && info->reason && g_str_has_prefix(info->reason, "exit");
+    for (guint i = 0; i < state->tracks->len; i++)
+        advance(leaks, &g_array_index(state->tracks, struct track, i), at_exit);
+    advance(leaks, &state->all, false);
+
+    if (state->added++ == 0)
+        state->first_time_ns = info->time_ns;
+    bool timed = state->first_time_ns && info->time_ns > state->first_time_ns;
+    leaks->seconds = timed ? (info->time_ns - state->first_time_ns) / 1e9 : 0;
+    leaks->unit = measure->unit;
+}
+
+// The variance takes the first dump's blocks to be still live, as a leak's are.
+static struct trend trend_of(const struct leaks *leaks, const struct track *track) {
+    struct amount first = leaks->dump_count > 1 ? track->first : (struct amount){0};
+    struct trend trend = {.growth = {track->last.value - first.value,
+                                     fabs(track->last.variance - first.variance), first.value}};
+    memcpy(trend.points, track->points, sizeof trend.points);
+    return trend;
+}
+
+static void add_trend(struct trend *sum, const struct trend *part) {
+    amount_add(&sum->growth, part->growth);
+    for (int i = 0; i < TREND_POINTS; i++)
+        sum->points[i] += part->points[i];
+}
+
+static int compare_stacks(gconstpointer a, gconstpointer b) {
+    return table_compare_values(((const struct leaking_stack *)a)->trend.growth.value,
+                                ((const struct leaking_stack *)b)->trend.growth.value);
+}
+
+static int compare_leaks(gconstpointer a, gconstpointer b) {
+    return table_compare_values(((const struct leak *)a)->trend.growth.value,
+                                ((const struct leak *)b)->trend.growth.value);
+}
+
+static bool is_leak(const struct leaks *leaks, const struct trend *trend) {
+    return leaks->dump_count == 1 ? trend->growth.value > 0
+                                  : growth_is_leak(trend, leaks->point_count);
+}
+
+static void add_stack(struct leaks *leaks, uint32_t *leak_of, const struct leaking_stack *stack) {
+    uint32_t site = leaks->state->tree->nodes[stack->node].site;
+    if (!leak_of[site]) {
+        struct leak fresh = {.site = site, .stacks = g_array_new(FALSE, FALSE, sizeof *stack)};
+        leak_of[site] = g_array_append_val(leaks->found, fresh)->len;
+    }
+    struct leak *leak = &g_array_index(leaks->found, struct leak, leak_of[site] - 1);
+    add_trend(&leak->trend, &stack->trend);
+    amount_add(&leaks->leaked, stack->trend.growth);
+    if (stack->trend.growth.value > 0)
+        g_array_append_vals(leak->stacks, stack, 1);
+}
+
+// Each stack is judged alone. Then the other stacks of each site are judged together, since a leak
+// that is spread over many stacks may rise only once in each.
+void leaks_finish(struct leaks *leaks) {
+    const struct tree *tree = leaks->state->tree;
+    const GArray *tracks = leaks->state->tracks;
+    g_autofree uint32_t *leak_of = g_new0(uint32_t, tree->site_count);
+    g_autofree struct trend *rest = g_new0(struct trend, tree->site_count);
+    g_autofree bool *taken = g_new0(bool, tracks->len);
+    for (guint i = 0; i < tracks->len; i++) {
+        const struct track *track = &g_array_index(tracks, struct track, i);
+        struct leaking_stack stack = {track->node, trend_of(leaks, track)};
+        taken[i] = is_leak(leaks, &stack.trend);
+        if (taken[i])
+            add_stack(leaks, leak_of, &stack);
+        else
+            add_trend(&rest[tree->nodes[track->node].site], &stack.trend);
+    }
+
+    g_autofree bool *rest_leaks = g_new0(bool, tree->site_count);
+    for (uint32_t site = 1; site < tree->site_count; site++)
+        rest_leaks[site] = is_leak(leaks, &rest[site]);
+    for (guint i = 0; i < tracks->len; i++) {
+        const struct track *track = &g_array_index(tracks, struct track, i);
+        if (!taken[i] && rest_leaks[tree->nodes[track->node].site])
+            add_stack(leaks, leak_of, &(struct leaking_stack){track->node, trend_of(leaks, track)});
+    }
+
+    for (guint i = 0; i < leaks->found->len; i++)
+        g_array_sort(g_array_index(leaks->found, struct leak, i).stacks, compare_stacks);
+    g_array_sort(leaks->found, compare_leaks);
+    leaks->all = trend_of(leaks, &leaks->state->all);
+}

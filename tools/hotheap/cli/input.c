@@ -1,0 +1,134 @@
+#include "cli/input.h"
+
+#include "cli/progress.h"
+#include "format/load.h"
+
+struct input *input_new(char **arguments, GError **error) {
+    struct filter *filter = filter_new(&input_settings.filter, error);
+    if (!filter)
+        return NULL;
+    const char *binary = arguments[0] && load_is_binary(arguments[0]) ? *arguments++ : NULL;
+
+    struct input *input = g_new0(struct input, 1);
+    input->paths = g_ptr_array_new_with_free_func(g_free);
+    for (; *arguments; arguments++)
+        g_ptr_array_add(input->paths, g_strdup(*arguments));
+    input->catalog = catalog_new();
+    input->symbolizer = symbolizer_new(
+        &(struct symbol_options){.binary = binary,
+                                 .sysroot = input_settings.sysroot,
+                                 .debug_directories = input_settings.debug_directories,
+                                 .full_names = input_settings.full_names});
+    input->filter = filter;
+    input->tree = tree_new(input->catalog, input_settings.grouping, input_settings.full_names);
+    input->notes_shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return input;
+}
+
+void input_free(struct input *input) {
+    if (!input)
+        return;
+    weights_free(input->weights);
+    measure_free(input->measure);
+    g_clear_pointer(&input->profile, profile_free);
+    g_clear_pointer(&input->base, profile_free);
+    tree_free(input->tree);
+    filter_free(input->filter);
+    symbolizer_free(input->symbolizer);
+    catalog_unref(input->catalog);
+    g_ptr_array_unref(input->paths);
+    g_hash_table_unref(input->notes_shown);
+    g_free(input);
+}
+
+static bool name_locations(struct input *input, struct profile *profile, GError **error) {
+    if (!symbolizer_resolve(input->symbolizer, profile, error))
+        return false;
+    for (guint i = 0; i < profile->notes->len; i++) {
+        if (g_hash_table_add(input->notes_shown, g_strdup(profile->notes->pdata[i]))) {
+            progress_clear();
+            command_warn("%s", (const char *)profile->notes->pdata[i]);
+        }
+    }
+    return true;
+}
+
+bool input_prepare(struct input *input, struct profile *profile, GError **error) {
+    if (!name_locations(input, profile, error))
+        return false;
+    filter_apply(input->filter, profile);
+    return true;
+}
+
+bool input_load(struct input *input, GError **error) {
+    const struct input_settings *settings = &input_settings;
+    if (input->paths->len == 0) {
+        command_usage_error(error, "name a profile to read");
+        return false;
+    }
+    if (settings->normalize && !settings->base) {
+        command_usage_error(error, "--normalize needs an older profile to compare with");
+        return false;
+    }
+    if (settings->base) {
+        input->base = load_profiles(input->catalog, (const char *[]){settings->base}, 1, error);
+        if (!input->base)
+            return false;
+    }
+    input->profile = load_profiles(input->catalog, (const char *const *)input->paths->pdata,
+                                   input->paths->len, error);
+    if (!input->profile || !name_locations(input, input->profile, error) ||
+        (input->base && !input_prepare(input, input->base, error)))
+        return false;
+
+    g_autoptr(Measure) unfiltered =
+        measure_new(input->profile, NULL, settings->value, false, error);
+    if (!unfiltered)
+        return false;
+    input->unfiltered_total = unfiltered->total.value;
+    filter_apply(input->filter, input->profile);
+    input->measure =
+        measure_new(input->profile, input->base, settings->value, settings->normalize, error);
+    if (input->measure && amount_is_empty(input->measure->total) && input->unfiltered_total != 0)
+        command_warn("no sample passes the filters");
+    return input->measure != NULL;
+}
+
+struct input *input_open(char **arguments, GError **error) {
+    g_autoptr(Input) input = input_new(arguments, error);
+    return input && input_load(input, error) ? g_steal_pointer(&input) : NULL;
+}
+
+const struct weights *input_weights(struct input *input) {
+    if (input->weights && input->weights->length != input->tree->node_count)
+        g_clear_pointer(&input->weights, weights_free);
+    if (!input->weights)
+        input->weights = weights_new(input->tree, input->measure);
+    return input->weights;
+}
+
+GPtrArray *input_series_paths(const struct input *input) {
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < input->paths->len; i++) {
+        const char *path = input->paths->pdata[i];
+        guint before = paths->len;
+        g_ptr_array_extend_and_steal(paths, load_series_paths(path));
+        if (paths->len == before)
+            g_ptr_array_add(paths, g_strdup(path));
+    }
+    return paths;
+}
+
+bool input_each(struct input *input, const GPtrArray *paths,
+                bool (*visit)(const struct profile *profile, void *context, GError **error),
+                void *context, GError **error) {
+    bool good = true;
+    for (guint i = 0; good && i < paths->len; i++) {
+        progress_show("Reading dumps", i, paths->len);
+        g_autoptr(Profile) profile =
+            load_profiles(input->catalog, (const char *[]){paths->pdata[i]}, 1, error);
+        good = profile && input_prepare(input, profile, error) && visit(profile, context, error);
+    }
+    progress_clear();
+    return good;
+}
