@@ -14,3 +14,7 @@ HH_INLINE uint64_t hh_clock(clockid_t clock) {
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * HH_SECOND + (uint64_t)now.tv_nsec;
 }
+
+HH_INLINE struct timespec hh_timespec(uint64_t nanoseconds) {
+    return (struct timespec){(time_t)(nanoseconds / HH_SECOND), (long)(nanoseconds % HH_SECOND)};
+}

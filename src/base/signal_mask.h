@@ -1,0 +1,32 @@
+// The kernel's signal mask, which unlike libc's sigset_t is one word. Signal-safe.
+#pragma once
+
+#include "base/syscall.h"
+
+#include <signal.h>
+
+typedef uint64_t hh_signals;
+
+#define HH_SIGNAL(number) (UINT64_C(1) << ((number)-1))
+// Sandboxes emulate system calls in a handler of SIGSYS, and blocking it would be fatal there.
+#define HH_ALL_SIGNALS (~HH_SIGNAL(SIGSYS))
+
+// As sigprocmask. Returns the mask as it was.
+HH_INLINE hh_signals hh_mask_signals(int how, hh_signals signals) {
+    hh_signals before = 0;
+    HH_SYSCALL(SYS_rt_sigprocmask, how, &signals, &before, sizeof signals);
+    return before;
+}
+
+HH_INLINE hh_signals hh_block_signals(void) {
+    return hh_mask_signals(SIG_BLOCK, HH_ALL_SIGNALS);
+}
+
+HH_INLINE void hh_restore_signals(hh_signals before) {
+    hh_mask_signals(SIG_SETMASK, before);
+}
+
+// The word of a sigset_t that the kernel reads.
+HH_INLINE hh_signals *hh_signals_in(sigset_t *set) {
+    return set->__val;
+}
