@@ -47,13 +47,18 @@ static bool parse_addresses(struct filter *filter, const char *text, GError **er
     return false;
 }
 
-static bool compile(struct filter *filter, enum pattern which, const char *text, GError **error) {
+GRegex *filter_pattern(const char *text, GError **error) {
     g_autoptr(GError) cause = NULL;
-    filter->patterns[which] = g_regex_new(text, G_REGEX_RAW, 0, &cause);
-    if (cause) {
-        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "%s", cause->message);
+    GRegex *pattern = g_regex_new(text, G_REGEX_RAW, 0, &cause);
+    if (cause)
+        g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, cause->message);
+    return pattern;
+}
+
+static bool compile(struct filter *filter, enum pattern which, const char *text, GError **error) {
+    filter->patterns[which] = filter_pattern(text, error);
+    if (!filter->patterns[which])
         return false;
-    }
     // Were every word tried on paths, `leak` would match all of a program built in ~/leak-hunt.
     filter->tries_paths[which] =
         g_regex_match_simple("/|\\.[a-z(\\[]|^\\W*lib", text, G_REGEX_RAW, 0);

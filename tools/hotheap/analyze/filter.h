@@ -19,6 +19,9 @@ struct filter_options {
 
 struct filter;
 
+// Compiles a user's regular expression, or fails with a G_OPTION_ERROR.
+GRegex *filter_pattern(const char *text, GError **error);
+
 // Fails with a G_OPTION_ERROR on a bad expression or range.
 struct filter *filter_new(const struct filter_options *options, GError **error);
 void filter_free(struct filter *filter);

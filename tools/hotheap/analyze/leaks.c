@@ -7,6 +7,8 @@
 // One stack's course. Only stacks that were live in some dump have one.
 struct track {
     uint32_t node;
+    uint32_t sample; // the largest that it ever had
+    double sample_value;
     struct amount now; // in the dump being added
     struct amount first, last;
     double points[TREND_POINTS];
@@ -42,6 +44,7 @@ void leaks_free(struct leaks *leaks) {
     if (!leaks)
         return;
     g_array_unref(leaks->found);
+    measure_free(leaks->measure);
     g_array_unref(leaks->state->tracks);
     g_array_unref(leaks->state->track_of);
     g_free(leaks->state);
@@ -54,6 +57,14 @@ static struct track *find_track(struct leaks_state *state, uint32_t sample) {
     if (!track_of[node])
         track_of[node] = g_array_append_vals(state->tracks, &(struct track){.node = node}, 1)->len;
     return &g_array_index(state->tracks, struct track, track_of[node] - 1);
+}
+
+static void add_sample(struct track *track, uint32_t sample, struct amount amount) {
+    amount_add(&track->now, amount);
+    if (fabs(amount.value) > track->sample_value) {
+        track->sample = sample;
+        track->sample_value = fabs(amount.value);
+    }
 }
 
 static uint32_t point_of(const struct leaks *leaks, uint32_t dump) {
@@ -77,7 +88,7 @@ void leaks_add(struct leaks *leaks, const struct profile_info *info,
     struct leaks_state *state = leaks->state;
     for (uint32_t sample = 0; sample < measure->length; sample++)
         if (measure->samples[sample].value != 0)
-            amount_add(&find_track(state, sample)->now, measure->samples[sample]);
+            add_sample(find_track(state, sample), sample, measure->samples[sample]);
     state->all.now = measure->total;
 
     bool at_exit = state->added >= 2 && info->reason && g_str_has_prefix(info->reason, "exit");
@@ -89,6 +100,7 @@ void leaks_add(struct leaks *leaks, const struct profile_info *info,
         state->first_time_ns = info->time_ns;
     bool timed = state->first_time_ns && info->time_ns > state->first_time_ns;
     leaks->seconds = timed ? (info->time_ns - state->first_time_ns) / 1e9 : 0;
+    leaks->name = measure->name;
     leaks->unit = measure->unit;
 }
 
@@ -122,7 +134,9 @@ static bool is_leak(const struct leaks *leaks, const struct trend *trend) {
                                   : growth_is_leak(trend, leaks->point_count);
 }
 
-static void add_stack(struct leaks *leaks, uint32_t *leak_of, const struct leaking_stack *stack) {
+static void add_stack(struct leaks *leaks, uint32_t *leak_of, const struct track *track) {
+    const struct leaking_stack *stack =
+        &(struct leaking_stack){track->node, trend_of(leaks, track)};
     uint32_t site = leaks->state->tree->nodes[stack->node].site;
     if (!leak_of[site]) {
         struct leak fresh = {.site = site, .stacks = g_array_new(FALSE, FALSE, sizeof *stack)};
@@ -131,8 +145,14 @@ static void add_stack(struct leaks *leaks, uint32_t *leak_of, const struct leaki
     struct leak *leak = &g_array_index(leaks->found, struct leak, leak_of[site] - 1);
     add_trend(&leak->trend, &stack->trend);
     amount_add(&leaks->leaked, stack->trend.growth);
+    leaks->measure->samples[track->sample] = stack->trend.growth;
     if (stack->trend.growth.value > 0)
         g_array_append_vals(leak->stacks, stack, 1);
+}
+
+static struct frame line_of(const struct leaks_state *state, uint32_t node) {
+    uint32_t place = g_array_index(state->track_of, uint32_t, node) - 1;
+    return tree_sample_line(state->tree, g_array_index(state->tracks, struct track, place).sample);
 }
 
 // Each stack is judged alone. Then the other stacks of each site are judged together, since a leak
@@ -143,14 +163,22 @@ void leaks_finish(struct leaks *leaks) {
     g_autofree uint32_t *leak_of = g_new0(uint32_t, tree->site_count);
     g_autofree struct trend *rest = g_new0(struct trend, tree->site_count);
     g_autofree bool *taken = g_new0(bool, tracks->len);
+    leaks->measure = g_new(struct measure, 1);
+    *leaks->measure =
+        (struct measure){.name = leaks->name,
+                         .unit = leaks->unit,
+                         .is_change = true,
+                         .scale = 1,
+                         .length = tree->catalog->sample_count,
+                         .samples = g_new0(struct amount, tree->catalog->sample_count)};
     for (guint i = 0; i < tracks->len; i++) {
         const struct track *track = &g_array_index(tracks, struct track, i);
-        struct leaking_stack stack = {track->node, trend_of(leaks, track)};
-        taken[i] = is_leak(leaks, &stack.trend);
+        struct trend trend = trend_of(leaks, track);
+        taken[i] = is_leak(leaks, &trend);
         if (taken[i])
-            add_stack(leaks, leak_of, &stack);
+            add_stack(leaks, leak_of, track);
         else
-            add_trend(&rest[tree->nodes[track->node].site], &stack.trend);
+            add_trend(&rest[tree->nodes[track->node].site], &trend);
     }
 
     g_autofree bool *rest_leaks = g_new0(bool, tree->site_count);
@@ -159,11 +187,16 @@ void leaks_finish(struct leaks *leaks) {
     for (guint i = 0; i < tracks->len; i++) {
         const struct track *track = &g_array_index(tracks, struct track, i);
         if (!taken[i] && rest_leaks[tree->nodes[track->node].site])
-            add_stack(leaks, leak_of, &(struct leaking_stack){track->node, trend_of(leaks, track)});
+            add_stack(leaks, leak_of, track);
     }
 
-    for (guint i = 0; i < leaks->found->len; i++)
-        g_array_sort(g_array_index(leaks->found, struct leak, i).stacks, compare_stacks);
+    for (guint i = 0; i < leaks->found->len; i++) {
+        struct leak *leak = &g_array_index(leaks->found, struct leak, i);
+        g_array_sort(leak->stacks, compare_stacks);
+        leak->line =
+            line_of(leaks->state, g_array_index(leak->stacks, struct leaking_stack, 0).node);
+    }
     g_array_sort(leaks->found, compare_leaks);
+    leaks->measure->total = leaks->leaked;
     leaks->all = trend_of(leaks, &leaks->state->all);
 }

@@ -19,18 +19,20 @@ struct leaking_stack {
 // A site that allocates what leaks.
 struct leak {
     uint32_t site;
+    struct frame line;  // where its largest stack allocates; zero if unknown
     struct trend trend; // the sum of its stacks
     GArray *stacks;     // struct leaking_stack, largest growth first
 };
 
 struct leaks {
-    const char *unit;
+    const char *name, *unit; // of the measure
     uint32_t dump_count;
-    uint32_t point_count; // how many of a trend's points are in use
-    double seconds;       // from the first dump to the last; 0 if the files do not say
-    struct trend all;     // of everything that is live
-    struct amount leaked; // the growth of all the leaks
-    GArray *found;        // struct leak, largest growth first; filled by leaks_finish
+    uint32_t point_count;    // how many of a trend's points are in use
+    double seconds;          // from the first dump to the last; 0 if the files do not say
+    struct trend all;        // of everything that is live
+    struct amount leaked;    // the growth of all the leaks
+    GArray *found;           // struct leak, largest growth first; filled by leaks_finish
+    struct measure *measure; // the growth of the leaking stacks; also set by leaks_finish
     struct leaks_state *state;
 };
 

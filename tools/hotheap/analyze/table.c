@@ -77,6 +77,25 @@ GArray *table_stacks(const struct weights *weights) {
     return stacks;
 }
 
+struct stack_choice *table_largest_stacks(const struct weights *weights) {
+    struct stack_choice *choices = g_new0(struct stack_choice, weights->tree->site_count);
+    for (uint32_t node = 1; node < weights->length; node++) {
+        if (amount_is_zero(weights->self[node]))
+            continue;
+        struct stack_choice *choice = &choices[weights->tree->nodes[node].site];
+        uint32_t place = MIN(choice->count, CHOSEN_STACKS);
+        for (; place > 0 && compare_stacks(&node, &choice->nodes[place - 1], weights->self) < 0;
+             place--)
+            if (place < CHOSEN_STACKS)
+                choice->nodes[place] = choice->nodes[place - 1];
+        if (place < CHOSEN_STACKS)
+            choice->nodes[place] = node;
+        choice->count++;
+        amount_add(&choice->total, weights->self[node]);
+    }
+    return choices;
+}
+
 struct line_sum {
     uint32_t site;
     struct frame frame;
@@ -85,26 +104,21 @@ struct line_sum {
 
 struct frame *table_busiest_lines(const struct weights *weights) {
     struct tree *tree = weights->tree;
-    const struct catalog *catalog = tree->catalog;
     const struct measure *measure = weights->measure;
     struct frame *lines = g_new0(struct frame, tree->site_count);
-    if (tree->grouping != BY_FUNCTION)
-        return lines;
-
     g_autoptr(GHashTable) sums = g_hash_table_new_full(pair_hash, NULL, NULL, g_free);
     g_autofree double *flat = g_new0(double, tree->site_count);
     for (uint32_t i = 0; i < measure->length; i++) {
-        if (measure->samples[i].value == 0 || catalog->samples[i].node == ROOT_NODE)
+        if (measure->samples[i].value == 0)
             continue;
-        const struct frame *leaf =
-            catalog_frames(catalog, catalog->nodes[catalog->samples[i].node].location);
-        if (!leaf->line || !leaf->file)
+        struct frame leaf = tree_sample_line(tree, i);
+        if (!leaf.line)
             continue;
         uint32_t node = tree_sample_node(tree, i), site = tree->nodes[node].site;
-        struct line_sum *sum = g_hash_table_lookup(sums, pair_key(site, leaf->line));
+        struct line_sum *sum = g_hash_table_lookup(sums, pair_key(site, leaf.line));
         if (!sum) {
-            sum = g_memdup2(&(struct line_sum){site, *leaf, 0}, sizeof *sum);
-            g_hash_table_insert(sums, pair_key(site, leaf->line), sum);
+            sum = g_memdup2(&(struct line_sum){site, leaf, 0}, sizeof *sum);
+            g_hash_table_insert(sums, pair_key(site, leaf.line), sum);
         }
         sum->value += measure->samples[i].value;
         flat[site] += measure->samples[i].value;

@@ -23,6 +23,18 @@ GArray *table_rows(const struct weights *weights, enum row_order order);
 // Follow `parent` from one to read its stack, leaf first.
 GArray *table_stacks(const struct weights *weights);
 
+enum { CHOSEN_STACKS = 3 };
+
+// The stacks that end in one site and whose value is not zero.
+struct stack_choice {
+    uint32_t count;
+    struct amount total;
+    uint32_t nodes[CHOSEN_STACKS]; // of the largest, in order
+};
+
+// By site. Free it with g_free.
+struct stack_choice *table_largest_stacks(const struct weights *weights);
+
 // By site, the source line that adds most to its flat value; zero if unknown. Free it with g_free.
 struct frame *table_busiest_lines(const struct weights *weights);
 

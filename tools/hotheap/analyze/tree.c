@@ -80,10 +80,14 @@ static uint32_t add_site(struct tree *tree, struct site site) {
     return id;
 }
 
+static const char *function_name(const struct tree *tree, const struct frame *frame) {
+    const struct function *function = &tree->catalog->functions[frame->function];
+    return tree->indexes->full_names ? function->full_name : function->short_name;
+}
+
 static char *site_name(const struct tree *tree, const struct location *location,
                        const struct frame *frame) {
-    const struct function *function = &tree->catalog->functions[frame->function];
-    const char *name = tree->indexes->full_names ? function->full_name : function->short_name;
+    const char *name = function_name(tree, frame);
     const char *module = tree->catalog->modules[location->module].path;
     bool has_file = frame->file && *frame->file;
     if (tree->grouping == BY_FILE)
@@ -116,9 +120,9 @@ static struct site_run find_sites(struct tree *tree, uint32_t id) {
     g_assert(location->frame_count > 0);
     for (uint32_t i = run.count; i-- > 0;) {
         g_autofree char *name = site_name(tree, location, &frames[i]);
-        uint32_t site = add_site(tree, (struct site){name, frames[i].file,
-                                                     tree->catalog->modules[location->module].path,
-                                                     frames[i].line});
+        uint32_t site = add_site(
+            tree, (struct site){name, function_name(tree, &frames[i]), frames[i].file,
+                                tree->catalog->modules[location->module].path, frames[i].line});
         g_array_append_val(sites, site);
     }
     return run;
@@ -201,6 +205,15 @@ uint32_t tree_sample_node(struct tree *tree, uint32_t id) {
         return sample->node == ROOT_NODE ? add_named_root(tree, "[no stack]")
                                          : add_stack(tree, sample);
     }
+}
+
+struct frame tree_sample_line(const struct tree *tree, uint32_t sample) {
+    const struct catalog *catalog = tree->catalog;
+    uint32_t node = catalog->samples[sample].node;
+    if (tree->grouping != BY_FUNCTION || node == ROOT_NODE)
+        return (struct frame){0};
+    struct frame leaf = *catalog_frames(catalog, catalog->nodes[node].location);
+    return leaf.file ? leaf : (struct frame){0};
 }
 
 struct weights *weights_new(struct tree *tree, const struct measure *measure) {

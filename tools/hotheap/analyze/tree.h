@@ -24,7 +24,7 @@ extern const char *const grouping_names[GROUPING_COUNT]; // "function", "line", 
 struct site {
     const char *name; // interned, and as the profile has it: escape it for display
     // Where it was first seen. NULL or 0 if unknown.
-    const char *file, *module;
+    const char *function, *file, *module;
     uint32_t line;
 };
 
@@ -51,6 +51,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)
 
 // The node of a sample's stack, added if it is new, which may move the arrays. Never ROOT_NODE.
 uint32_t tree_sample_node(struct tree *tree, uint32_t sample);
+
+// The source line of a sample's leaf, if the tree is by function and the line is known; else zero.
+struct frame tree_sample_line(const struct tree *tree, uint32_t sample);
 
 // A measure laid on a tree. The arrays are by node, for the nodes that the tree had at the time.
 struct weights {
