@@ -1,0 +1,41 @@
+// Allocates and computes known amounts in known functions.
+#include <stdlib.h>
+#include <time.h>
+
+#define NAMED __attribute__((noinline))
+
+static void *volatile last;
+
+NAMED void keep_large(void) {
+    for (int i = 0; i < 3; i++)
+        last = malloc(2 << 20);
+}
+
+NAMED void keep_small(int count) {
+    for (int i = 0; i < count; i++)
+        last = malloc(1000);
+}
+
+NAMED void churn(void) {
+    for (int i = 0; i < 500; i++)
+        free(last = malloc(4096));
+}
+
+NAMED void serve(int count) {
+    keep_small(count);
+    churn();
+}
+
+NAMED void spin(double seconds) {
+    for (clock_t end = clock() + (clock_t)(seconds * CLOCKS_PER_SEC); clock() < end;)
+        for (volatile int i = 0; i < 1000000; i++) {
+        }
+}
+
+// Takes the number of small blocks to keep, and the seconds to spin.
+int main(int argc, char **argv) {
+    keep_large();
+    serve(argc > 1 ? atoi(argv[1]) : 2000);
+    spin(argc > 2 ? atof(argv[2]) : 0);
+    return 0;
+}
