@@ -3,9 +3,12 @@
 #include "analyze/memo.h"
 
 // More calls than this for each site make a tangle, which also takes Graphviz seconds to lay out.
-static const double EDGES_PER_NODE = 1.6;
+static const double EDGES_PER_NODE = 1.6, SMALL_GRAPH_EDGES = 20;
 // What merely passing a value on earns a site, beside one that takes, splits or gathers it.
-static const double PASSING_CREDIT = 0.05;
+static const double PASSING_CREDIT = 0.01;
+// Nearly every site reaches every other somehow, so an indirect edge must be this much wider than
+// a direct one, or be this part of its callee's widest.
+static const double INDIRECT_FACTOR = 10, INDIRECT_PART = 0.5;
 
 struct open_edge {
     struct edge edge;
@@ -120,7 +123,7 @@ static int compare_interest(gconstpointer a, gconstpointer b, gpointer widest) {
 static int compare_flat(gconstpointer left, gconstpointer right) {
     const struct row *a = left, *b = right;
     int order = table_compare_values(a->flat.value, b->flat.value);
-    return order ? order : table_compare_values(a->width, b->width);
+    return order ? order : table_compare_widths(a, b);
 }
 
 // Drops the narrow edges, but never the widest way into a site or out of it.
@@ -130,8 +133,12 @@ static void trim_edges(struct callgraph *graph, double least, uint32_t site_coun
     guint kept = 0;
     for (guint i = 0; i < edges->len; i++) {
         struct edge edge = g_array_index(edges, struct edge, i);
-        if (edge.width == widest[edge.callee].in || edge.width == widest[edge.caller].out ||
-            least == 0 || (edge.width >= least && i < 20 + EDGES_PER_NODE * graph->rows->len))
+        bool wide =
+            edge.width >= least && (!edge.indirect || edge.width >= INDIRECT_FACTOR * least ||
+                                    edge.width >= INDIRECT_PART * widest[edge.callee].in);
+        bool fits = i < SMALL_GRAPH_EDGES + EDGES_PER_NODE * graph->rows->len;
+        if (least == 0 || (wide && fits) || edge.width == widest[edge.callee].in ||
+            edge.width == widest[edge.caller].out)
             g_array_index(edges, struct edge, kept++) = edge;
     }
     g_array_set_size(edges, kept);
@@ -155,6 +162,10 @@ struct callgraph *callgraph_new(const struct weights *weights,
     if (limits->node_count && graph->rows->len > limits->node_count) {
         g_autoptr(GArray) edges = link_sites(weights, NULL);
         g_autofree struct widest *widest = widest_edges(edges, site_count);
+        // Readers find their way from main, so it counts as a root.
+        for (uint32_t site = 1; site < site_count; site++)
+            if (g_str_equal(weights->tree->sites[site].name, "main"))
+                widest[site].in = 0;
         g_array_sort_with_data(graph->rows, compare_interest, widest);
         g_array_set_size(graph->rows, limits->node_count);
     }

@@ -17,7 +17,7 @@ struct callgraph_limits {
     double node_fraction, edge_fraction;
 };
 #define CALLGRAPH_DEFAULT_LIMITS                                                                   \
-    { .node_count = 80, .node_fraction = 0.005, .edge_fraction = 0.001 }
+    { .node_count = 60, .node_fraction = 0.005, .edge_fraction = 0.001 }
 
 struct callgraph {
     GArray *rows;  // struct row, by flat value

@@ -42,3 +42,8 @@ struct frame *table_busiest_lines(const struct weights *weights);
 static inline int table_compare_values(double a, double b) {
     return fabs(a) != fabs(b) ? (fabs(a) < fabs(b) ? 1 : -1) : (a < b) - (a > b);
 }
+
+// For sorting an array of struct row, widest first.
+static inline int table_compare_widths(gconstpointer a, gconstpointer b) {
+    return table_compare_values(((const struct row *)a)->width, ((const struct row *)b)->width);
+}

@@ -1,4 +1,4 @@
-#include "view/flame.h"
+#include "view/flame/flame.h"
 #include "cli/picture.h"
 #include "view/graph.h"
 
@@ -19,12 +19,12 @@ static int run_flame(char **arguments, GError **error) {
     return picture_write(picture, error);
 }
 
-static const OptionGroup flame_options = {
-    "Direction",
-    (const GOptionEntry[]){
-        {"bottom-up", 0, 0, G_OPTION_ARG_NONE, &bottom_up, "Hang callers from the leaves", NULL},
-        G_OPTION_ENTRY_NULL,
-    }};
+static const OptionGroup flame_options = {"Direction",
+                                          (const GOptionEntry[]){
+                                              {"bottom-up", 0, 0, G_OPTION_ARG_NONE, &bottom_up,
+                                               "Start from the leaves, not the roots", NULL},
+                                              G_OPTION_ENTRY_NULL,
+                                          }};
 
 const Command flame_command = {
     .name = "flame",

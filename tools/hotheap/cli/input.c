@@ -3,11 +3,19 @@
 #include "cli/progress.h"
 #include "format/load.h"
 
+// Dumps are often named after their program, so a program that stands alone may be a prefix.
+static bool is_binary(char **arguments) {
+    if (!load_is_binary(arguments[0]))
+        return false;
+    g_autoptr(GPtrArray) series = load_series_paths(arguments[0]);
+    return arguments[1] || series->len == 0;
+}
+
 struct input *input_new(char **arguments, GError **error) {
     struct filter *filter = filter_new(&input_settings.filter, error);
     if (!filter)
         return NULL;
-    const char *binary = arguments[0] && load_is_binary(arguments[0]) ? *arguments++ : NULL;
+    const char *binary = arguments[0] && is_binary(arguments) ? *arguments++ : NULL;
 
     struct input *input = g_new0(struct input, 1);
     input->paths = g_ptr_array_new_with_free_func(g_free);
@@ -60,7 +68,7 @@ bool input_prepare(struct input *input, struct profile *profile, GError **error)
     return true;
 }
 
-bool input_load(struct input *input, GError **error) {
+static bool load_sides(struct input *input, GError **error) {
     const struct input_settings *settings = &input_settings;
     if (input->paths->len == 0) {
         command_usage_error(error, "name a profile to read");
@@ -70,6 +78,7 @@ bool input_load(struct input *input, GError **error) {
         command_usage_error(error, "--normalize needs an older profile to compare with");
         return false;
     }
+    progress_show("Reading", 0, 0);
     if (settings->base) {
         input->base = load_profiles(input->catalog, (const char *[]){settings->base}, 1, error);
         if (!input->base)
@@ -77,6 +86,7 @@ bool input_load(struct input *input, GError **error) {
     }
     input->profile = load_profiles(input->catalog, (const char *const *)input->paths->pdata,
                                    input->paths->len, error);
+    progress_show("Finding names", 0, 0);
     if (!input->profile || !name_locations(input, input->profile, error) ||
         (input->base && !input_prepare(input, input->base, error)))
         return false;
@@ -89,9 +99,15 @@ bool input_load(struct input *input, GError **error) {
     filter_apply(input->filter, input->profile);
     input->measure =
         measure_new(input->profile, input->base, settings->value, settings->normalize, error);
-    if (input->measure && amount_is_empty(input->measure->total) && input->unfiltered_total != 0)
-        command_warn("no sample passes the filters");
     return input->measure != NULL;
+}
+
+bool input_load(struct input *input, GError **error) {
+    bool loaded = load_sides(input, error);
+    progress_clear();
+    if (loaded && amount_is_empty(input->measure->total) && input->unfiltered_total != 0)
+        command_warn("no sample passes the filters");
+    return loaded;
 }
 
 struct input *input_open(char **arguments, GError **error) {

@@ -5,15 +5,37 @@
 
 enum { USUAL_ROWS = 15 };
 
-static bool add_dump(const struct profile *dump, void *leaks, GError **error) {
+struct series {
+    struct leaks *leaks;
+    struct profile_info previous;
+};
+
+// A trend through several processes, or backwards in time, would mean nothing.
+static bool follows(const struct profile_info *dump, const struct profile_info *previous,
+                    GError **error) {
+    bool later = dump->time_ns >= previous->time_ns || dump->dump > previous->dump;
+    if (!dump->pid || !previous->pid || (dump->pid == previous->pid && later))
+        return true;
+    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
+                "%s is %s %s; give one process's dumps, oldest first, or their prefix", dump->path,
+                dump->pid == previous->pid ? "older than" : "from another process than",
+                previous->path);
+    return false;
+}
+
+static bool add_dump(const struct profile *dump, void *context, GError **error) {
+    struct series *series = context;
     if (dump->info.kind == PROFILE_CPU) {
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
                     "%s is a CPU profile, and leaks are found in heap dumps", dump->info.path);
         return false;
     }
+    if (!follows(&dump->info, &series->previous, error))
+        return false;
+    series->previous = dump->info;
     g_autoptr(Measure) measure = measure_new(dump, NULL, input_settings.value, false, error);
     if (measure)
-        leaks_add(leaks, &dump->info, measure);
+        leaks_add(series->leaks, &dump->info, measure);
     return measure != NULL;
 }
 
@@ -25,7 +47,7 @@ static int run_leaks(char **arguments, GError **error) {
     if (paths->len == 0)
         return command_usage_error(error, "name a dump prefix, or dumps from oldest to newest");
     g_autoptr(Leaks) leaks = leaks_new(input->tree, paths->len);
-    if (!input_each(input, paths, add_dump, leaks, error))
+    if (!input_each(input, paths, add_dump, &(struct series){.leaks = leaks}, error))
         return EXIT_FAILURE;
     leaks_finish(leaks);
     if (show_settings.json)

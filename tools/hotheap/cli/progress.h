@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 
+// `what` must stay valid. With a total of 0 the bar moves to and fro.
 void progress_show(const char *what, size_t done, size_t total);
 
 // Erases the bar. Call it before printing anything else.

@@ -3,7 +3,7 @@
 #include "view/graphviz.h"
 #include "view/text.h"
 
-enum { NAME_LIMIT = 90, NAME_LINE = 26, SMALLEST_FONT = 11, LARGEST_FONT = 28 };
+enum { NAME_LIMIT = 90, NAME_LINE = 32, SMALLEST_FONT = 11, LARGEST_FONT = 28 };
 
 struct tint {
     double red, green, blue;
@@ -34,9 +34,9 @@ static double strength(double value, double whole) {
     return whole > 0 ? sqrt(MIN(fabs(value) / whole, 1)) : 0;
 }
 
-static struct tint tint_of(const struct drawing *drawing, struct amount amount) {
+static struct tint tint_of(const struct drawing *drawing, struct amount amount, double least) {
     const struct weights *weights = drawing->weights;
-    double part = strength(amount.value, weights->width[ROOT_NODE]);
+    double part = MAX(strength(amount.value, weights->width[ROOT_NODE]), least);
     if (!weights->measure->is_change)
         return blend(GREY, HOT, MIN(1.2 * part, 1));
     if (amount_is_zero(amount) || amount_is_noise(amount))
@@ -47,15 +47,19 @@ static struct tint tint_of(const struct drawing *drawing, struct amount amount) 
 // Breaks a long name after "::" or a space, so that boxes stay narrow.
 static void append_wrapped(GString *dot, const char *name) {
     g_autofree char *text = text_name(name, NAME_LIMIT);
-    g_auto(GStrv) pieces = g_regex_split_simple("(?<=::| )", text, 0, 0);
     size_t column = 0;
-    for (char **piece = pieces; *piece; piece++) {
-        if (column > 0 && column + strlen(*piece) > NAME_LINE) {
+    for (const char *at = text; *at;) {
+        size_t length = strcspn(at, ": ");
+        length += strspn(at + length, ": ");
+        if (column > 0 && column + length > NAME_LINE &&
+            (at[-1] == ' ' || (column > 1 && at[-2] == ':'))) {
             g_string_append(dot, "\\n");
             column = 0;
         }
-        graphviz_append_text(dot, *piece);
-        column += strlen(*piece);
+        g_autofree char *piece = g_strndup(at, length);
+        graphviz_append_text(dot, piece);
+        column += length;
+        at += length;
     }
 }
 
@@ -81,8 +85,8 @@ static void append_node(const struct drawing *drawing, const struct row *row) {
         append_amount(drawing, has_flat ? "of " : "", row->cum);
 
     double size = strength(row->flat.value, drawing->largest_flat);
-    struct tint tint =
-        tint_of(drawing, drawing->weights->measure->is_change && has_flat ? row->flat : row->cum);
+    struct tint tint = tint_of(
+        drawing, drawing->weights->measure->is_change && has_flat ? row->flat : row->cum, size);
     g_string_append_printf(dot, "\" fontsize=%.0f penwidth=%.1f",
                            SMALLEST_FONT + size * (LARGEST_FONT - SMALLEST_FONT), 1 + 1.5 * size);
     append_tint(dot, "color", tint);
@@ -100,7 +104,7 @@ static void append_edge(const struct drawing *drawing, const struct edge *edge) 
                            "  n%u -> n%u [label=\" %s\" tooltip=\"%s\" penwidth=%.1f weight=%.0f%s",
                            edge->caller, edge->callee, value.text, value.text, 0.8 + 5 * share,
                            1 + 100 * share, edge->indirect ? " style=dashed" : "");
-    append_tint(drawing->dot, "color", tint_of(drawing, edge->amount));
+    append_tint(drawing->dot, "color", tint_of(drawing, edge->amount, 0));
     g_string_append(drawing->dot, "];\n");
 }
 
@@ -113,7 +117,7 @@ static void append_caption(const struct drawing *drawing, const struct callgraph
     graphviz_append_text(dot, name);
     g_string_append(dot, "\\l");
     graphviz_append_text(dot, headline);
-    g_string_append(dot, "\\lThe larger a box, the more is its own.");
+    g_string_append(dot, "\\lLarger boxes have more of their own; \\\"of\\\" adds what they call.");
     if (measure->is_change)
         g_string_append(dot, "\\lRed grew and green shrank. 100% is the old total.");
     if (measure->is_change && measure->total.variance > 0)
@@ -137,6 +141,8 @@ GString *graph_dot(const struct weights *weights, const struct callgraph_limits 
                      " arrowsize=0.7];\n"),
         weights, graph->rows->len ? fabs(rows[0].flat.value) : 0};
     append_caption(&drawing, graph, title);
+    // Graphviz breaks cycles by searching from the first node, which should be near the root.
+    g_array_sort(graph->rows, table_compare_widths);
     for (guint i = 0; i < graph->rows->len; i++)
         append_node(&drawing, &rows[i]);
     for (guint i = 0; i < graph->edges->len; i++)

@@ -1,53 +1,44 @@
 #include "view/json.h"
 
-#include <jansson.h>
+#include "view/json_values.h"
 
 enum { SECONDS_PER_HOUR = 3600, SIGNIFICANT_DIGITS = 15 };
-
-static json_t *text(const char *bytes) {
-    g_autofree char *valid = g_utf8_make_valid(bytes, -1);
-    return json_string(valid);
-}
-
-static json_t *whole(double value) {
-    return fabs(value) < 9e18 ? json_integer(llround(value)) : json_real(value);
-}
 
 // Null for a figure that the profile cannot give.
 static json_t *fraction(double value) {
     if (!isfinite(value))
         return json_null();
-    return value == round(value) ? whole(value) : json_real(round(value * 1000) / 1000);
+    return value == round(value) ? json_whole(value) : json_real(round(value * 1000) / 1000);
 }
 
 // Leaf first.
 static json_t *stack(const struct tree *tree, uint32_t node, double value) {
     json_t *frames = json_array();
     for (; node != ROOT_NODE; node = tree->nodes[node].parent)
-        json_array_append_new(frames, text(tree->sites[tree->nodes[node].site].name));
-    return json_pack("{so so}", "flat", whole(value), "frames", frames);
+        json_array_append_new(frames, json_text(tree->sites[tree->nodes[node].site].name));
+    return json_pack("{so so}", "flat", json_whole(value), "frames", frames);
 }
 
 static json_t *row_object(const struct tree *tree, const struct row *row, struct frame line) {
     json_t *object =
-        json_pack("{so so so so so}", "name", text(tree->sites[row->site].name), "flat",
-                  whole(row->flat.value), "cum", whole(row->cum.value), "error",
+        json_pack("{so so so so so}", "name", json_text(tree->sites[row->site].name), "flat",
+                  json_whole(row->flat.value), "cum", json_whole(row->cum.value), "error",
                   fraction(amount_error(row->flat)), "cum_error", fraction(amount_error(row->cum)));
     if (line.line) {
-        json_object_set_new(object, "file", text(line.file));
+        json_object_set_new(object, "file", json_text(line.file));
         json_object_set_new(object, "line", json_integer(line.line));
     }
     return object;
 }
 
 static void add_ends(json_t *object, struct amount change) {
-    json_object_set_new(object, "old", whole(change.base));
-    json_object_set_new(object, "new", whole(change.base + change.value));
+    json_object_set_new(object, "old", json_whole(change.base));
+    json_object_set_new(object, "new", json_whole(change.base + change.value));
 }
 
 static json_t *report_object(const char *name, const char *unit, struct amount total) {
-    return json_pack("{so so so so}", "unit", text(unit), "value", text(name), "total",
-                     whole(total.value), "error", fraction(amount_error(total)));
+    return json_pack("{so so so so}", "unit", json_text(unit), "value", json_text(name), "total",
+                     json_whole(total.value), "error", fraction(amount_error(total)));
 }
 
 // Takes over both arguments.
@@ -104,16 +95,16 @@ static void add_leak(json_t *object, const struct leaks *leaks, const struct tre
                      const struct leak *leak) {
     json_t *trend = json_array(), *stacks = json_array();
     for (uint32_t i = 0; i < leaks->point_count; i++)
-        json_array_append_new(trend, whole(leak->trend.points[i]));
+        json_array_append_new(trend, json_whole(leak->trend.points[i]));
     for (guint i = 0; i < MIN(leak->stacks->len, CHOSEN_STACKS); i++) {
         const struct leaking_stack *part = &g_array_index(leak->stacks, struct leaking_stack, i);
         json_array_append_new(stacks, stack(tree, part->node, part->trend.growth.value));
     }
     add_ends(object, leak->trend.growth);
-    json_object_set_new(object, "per_hour",
-                        leaks->seconds
-                            ? whole(leak->trend.growth.value / leaks->seconds * SECONDS_PER_HOUR)
-                            : json_null());
+    json_object_set_new(
+        object, "per_hour",
+        leaks->seconds ? json_whole(leak->trend.growth.value / leaks->seconds * SECONDS_PER_HOUR)
+                       : json_null());
     json_object_set_new(object, "trend", trend);
     json_object_set_new(object, "stacks", stacks);
 }

@@ -92,10 +92,6 @@ static void print_calls(const struct weights *weights, GPtrArray *list, bool cal
     g_clear_pointer(&list, g_ptr_array_unref);
 }
 
-static int compare_widths(gconstpointer a, gconstpointer b) {
-    return table_compare_values(((const struct row *)a)->width, ((const struct row *)b)->width);
-}
-
 bool show_peek(const struct weights *weights, const GRegex *pattern) {
     const struct tree *tree = weights->tree;
     g_autoptr(Callgraph) graph = callgraph_new(weights, NULL);
@@ -104,7 +100,7 @@ bool show_peek(const struct weights *weights, const GRegex *pattern) {
         GPtrArray *callers, *callees;
     } *sites = g_malloc0_n(tree->site_count, sizeof *sites);
     bool any = false;
-    g_array_sort(graph->rows, compare_widths);
+    g_array_sort(graph->rows, table_compare_widths);
     for (guint i = 0; i < graph->rows->len; i++) {
         uint32_t site = g_array_index(graph->rows, struct row, i).site;
         any |= sites[site].wanted = g_regex_match(pattern, tree->sites[site].name, 0, NULL);

@@ -1,12 +1,15 @@
-#include "view/flame.h"
+#include "view/flame/flame.h"
 
 #include "view/graphviz.h"
 #include "view/text.h"
 
-// In pixels.
-enum { WIDTH = 1200, MARGIN = 10, ROW = 17, HEADER = 66, FONT = 11, PADDING = 3 };
+__asm__(".pushsection .rodata\nflame_script: .incbin \"" FLAME_SCRIPT "\"\n.byte 0\n.popsection");
+extern const char flame_script[] __attribute__((visibility("hidden")));
+
+// In pixels. flame.js, which lays boxes out again when they are zoomed, has the same.
+enum { WIDTH = 1200, MARGIN = 10, ROW = 17, HEADER = 80, FONT = 11, PADDING = 3 };
 static const double CHARACTER = 0.602 * FONT, NARROWEST = 0.1;
-enum { DEEPEST = 4096, FEWEST_CHARACTERS = 3, TITLE_LIMIT = 130 };
+enum { DEEPEST = 4096, FEWEST_CHARACTERS = 4, TITLE_LIMIT = 130 };
 
 struct box {
     const struct outline_entry *entry;
@@ -49,7 +52,7 @@ static const char *legend(const struct measure *measure) {
                : "";
 }
 
-// Callers are at the bottom, as in a fire; bottom up, the leaves are at the top.
+// The stacks hang from the top, so that a browser opens on them and not on one tall spike.
 static struct layout lay_out(const struct weights *weights, bool bottom_up, const char *title) {
     const double room = WIDTH - 2 * MARGIN;
     struct outline_options options = {.bottom_up = bottom_up,
@@ -71,7 +74,7 @@ static struct layout lay_out(const struct weights *weights, bool bottom_up, cons
     for (guint i = 0; i < layout.entries->len; i++) {
         uint32_t depth = entries[i].depth;
         struct box box = {&entries[i], weights->tree->sites[entries[i].site].name, next_x[depth],
-                          HEADER + ROW * (bottom_up ? depth : rows - 1 - depth),
+                          HEADER + ROW * depth,
                           .width = room * entries[i].width / weights->width[ROOT_NODE]};
         box.colour = colour_of(weights->measure, &box);
         next_x[depth + 1] = box.x;
@@ -88,10 +91,18 @@ static void layout_clear(struct layout *layout) {
         g_free(layout->lines[i]);
 }
 
-// As much of the name as fits.
+// As much of the name as fits: its scope goes first, and then its end.
 static char *label_of(const struct box *box) {
     int fits = (box->width - 2 * PADDING) / CHARACTER;
-    return fits < FEWEST_CHARACTERS ? g_strdup("") : text_name(box->name, fits);
+    if (fits < FEWEST_CHARACTERS)
+        return g_strdup("");
+    g_autofree char *name = text_name(box->name, TEXT_NAME_LIMIT);
+    const char *scope_end = g_utf8_strlen(name, -1) > fits ? g_strrstr(name, "::") : NULL;
+    const char *shown = scope_end ? scope_end + strlen("::") : name;
+    if (g_utf8_strlen(shown, -1) <= fits)
+        return g_strdup(shown);
+    return g_strdup_printf("%.*s…", (int)(g_utf8_offset_to_pointer(shown, fits - 1) - shown),
+                           shown);
 }
 
 static void append_markup(GString *svg, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -110,7 +121,7 @@ static void append_svg_box(GString *svg, const struct measure *measure, const st
     struct short_text error = text_error(measure, amount), share = text_share(measure, amount);
     g_string_append_printf(svg,
                            "<g><title>%s (%s%s%s%s%s)</title>"
-                           "<rect x=\"%.2f\" y=\"%.0f\" width=\"%.2f\" height=\"%d\" fill=\"%s\"/>",
+                           "<rect x=\"%.3f\" y=\"%.0f\" width=\"%.3f\" height=\"%d\" fill=\"%s\"/>",
                            name_markup, text_amount(measure, amount).text, *error.text ? " " : "",
                            error.text, *share.text ? ", " : "", share.text, box->x, box->y,
                            box->width, ROW - 1, box->colour.text);
@@ -124,18 +135,25 @@ GString *flame_svg(const struct weights *weights, bool bottom_up, const char *ti
     struct layout layout = lay_out(weights, bottom_up, title);
     GString *svg = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     g_string_append_printf(svg,
-                           "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\" "
+                           "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
                            "font-family=\"DejaVu Sans Mono,monospace\" font-size=\"%d\">\n"
                            "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
                            WIDTH, layout.height, FONT);
     for (size_t i = 0; i < G_N_ELEMENTS(layout.lines); i++)
         append_markup(svg, "<text x=\"%d\" y=\"%d\" font-weight=\"%s\">%s</text>\n", MARGIN,
                       (int)(i + 1) * ROW + PADDING, i == 1 ? "bold" : "normal", layout.lines[i]);
-    g_string_append(svg, "<g id=\"boxes\">\n");
+    g_string_append_printf(
+        svg,
+        "<text id=\"status\" x=\"%d\" y=\"%d\" fill=\"#666\"/>\n"
+        "<style>#boxes rect{stroke:#fff;stroke-width:.3}</style>\n<g id=\"boxes\">\n",
+        MARGIN, HEADER - 2 * PADDING);
     for (guint i = 0; i < layout.boxes->len; i++)
         append_svg_box(svg, weights->measure, &g_array_index(layout.boxes, struct box, i));
     layout_clear(&layout);
-    return g_string_append(svg, "</g>\n</svg>\n");
+    g_string_append_printf(
+        svg, "</g>\n<script type=\"text/javascript\"><![CDATA[\n%s]]></script>\n</svg>\n",
+        flame_script);
+    return svg;
 }
 
 // Graphviz places centres in points from the bottom left, and sizes in inches.
@@ -150,11 +168,12 @@ static void append_dot_box(GString *dot, int height, const struct box *box, cons
 GString *flame_dot(const struct weights *weights, bool bottom_up, const char *title) {
     struct layout layout = lay_out(weights, bottom_up, title);
     GString *dot = g_string_new(NULL);
-    g_string_printf(dot,
-                    "graph flame {\n  graph [layout=nop2 pad=0.14];\n"
-                    "  node [shape=box style=filled penwidth=0 fixedsize=shape margin=0.04 "
-                    "height=%.4f fontname=\"DejaVu Sans Mono\" fontsize=%d];\n",
-                    (ROW - 1) / 72.0, FONT - 1);
+    g_string_printf(
+        dot,
+        "graph flame {\n  graph [layout=nop2 pad=0.14];\n"
+        "  node [shape=box style=filled color=white penwidth=0.3 fixedsize=shape margin=0.04 "
+        "height=%.4f fontname=\"DejaVu Sans Mono\" fontsize=%d];\n",
+        (ROW - 1) / 72.0, FONT - 1);
     for (size_t i = 0; i < G_N_ELEMENTS(layout.lines); i++)
         append_dot_box(dot, layout.height,
                        &(struct box){.x = MARGIN,
