@@ -13,9 +13,11 @@ function(hotheap_layer name)
 endfunction()
 
 hotheap_layer(hh_base base/*.c)
+hotheap_layer(hh_alloc alloc/*.c)
+hotheap_layer(hh_malloc_shim shim/malloc/*.c)
 
 set(cpu_layers hh_base)
-set(all_layers ${cpu_layers})
+set(all_layers ${cpu_layers} hh_alloc hh_malloc_shim)
 
 add_library(hotheap_shared SHARED)
 add_library(hotheap_static STATIC)

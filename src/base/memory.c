@@ -2,6 +2,7 @@
 
 #include "base/syscall.h"
 
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
@@ -58,6 +59,16 @@ bool hh_advise(void *start, size_t size, int advice) {
     return HH_SYSCALL(SYS_madvise, start, size, advice) == 0;
 }
 
+void hh_clear(void *start, size_t size) {
+    size_t page = hh_os_page_size();
+    size_t head = HH_MIN(size, -(uintptr_t)start % page), whole = (size - head) / page * page;
+    // The kernel refuses for locked memory.
+    if (whole && !hh_advise((char *)start + head, whole, MADV_DONTNEED))
+        whole = 0;
+    memset(start, 0, head);
+    memset((char *)start + head + whole, 0, size - head - whole);
+}
+
 size_t hh_resident_bytes(const void *start, size_t size) {
     unsigned char present[512];
     size_t page = hh_os_page_size(), resident = 0;
@@ -77,17 +88,18 @@ static void add_chunk(struct chunk *full, struct chunk *fresh, enum hh_use use) 
         hh_unmap(fresh, fresh->size, use);
 }
 
-void *hh_permanent(size_t size, enum hh_use use) {
+void *hh_permanent_aligned(size_t size, size_t alignment, enum hh_use use) {
     size = hh_align_up(size, HH_CACHE_LINE);
     for (;;) {
         struct chunk *chunk = atomic_load_explicit(&newest_chunk[use], memory_order_acquire);
         size_t used = chunk ? HH_LOAD(chunk->used) : 0;
-        if (chunk && used + size <= chunk->size) {
-            if (atomic_compare_exchange_weak(&chunk->used, &used, used + size))
-                return (char *)chunk + used;
+        size_t offset = hh_align_up(used, alignment);
+        if (chunk && offset + size <= chunk->size) {
+            if (atomic_compare_exchange_weak(&chunk->used, &used, offset + size))
+                return (char *)chunk + offset;
             continue;
         }
-        size_t least = hh_align_up(sizeof *chunk + size, FIRST_CHUNK);
+        size_t least = hh_align_up(sizeof *chunk + alignment + size, FIRST_CHUNK);
         size_t wanted = HH_MAX(least, chunk ? HH_MIN(chunk->size * 2, LARGEST_CHUNK) : 0);
         struct chunk *fresh = hh_map(wanted, 0, use);
         if (!fresh && !(fresh = hh_map(wanted = least, 0, use)))

@@ -17,8 +17,15 @@ bool hh_remap(void *start, size_t size, size_t new_size, void *target, enum hh_u
 bool hh_advise(void *start, size_t size, int advice);
 size_t hh_resident_bytes(const void *start, size_t size);
 
-// Zeroed memory that is never freed, aligned to a cache line; NULL on failure.
-void *hh_permanent(size_t size, enum hh_use use);
+// Zeroes memory, by giving its whole pages back to the kernel if it can.
+void hh_clear(void *start, size_t size);
+
+// Zeroed memory that is never freed; NULL on failure. `alignment` is at most a page.
+void *hh_permanent_aligned(size_t size, size_t alignment, enum hh_use use);
+
+HH_INLINE void *hh_permanent(size_t size, enum hh_use use) {
+    return hh_permanent_aligned(size, HH_CACHE_LINE, use);
+}
 
 size_t hh_mapped_bytes(enum hh_use use);
 // The resident part of all that hh_permanent gave out.

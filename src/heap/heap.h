@@ -16,5 +16,8 @@ void hh_heap_dump_final(void);
 // The text of a dump, for other destinations than the series.
 void hh_heap_write(struct hh_output *out, unsigned number);
 
+// An estimate of the bytes ever allocated.
+uint64_t hh_heap_allocated_bytes(void);
+
 // In a forked child, with no lock held: it keeps the inherited blocks, under a new run id.
 void hh_heap_after_fork(void);

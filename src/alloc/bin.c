@@ -1,0 +1,142 @@
+#include "alloc/bin.h"
+
+#include "alloc/guard.h"
+#include "alloc/metadata.h"
+#include "alloc/shelf.h"
+#include "alloc/tuning.h"
+
+#include <string.h>
+
+// A bin may always hold this much. Growth beyond it comes out of the budget that threads share.
+#define BASE_BYTES (16 * HH_KIB)
+// A bin that only fills or only empties grows this far, to make batches that pay for the lock.
+#define BATCH_BYTES (128 * HH_KIB)
+// A bin that does both grows this far, to ride out the swings.
+#define SWING_BYTES (4 * HH_MIB)
+// Each cached block can keep a page resident. While pages are emptying, a bin holds only this many.
+#define PINNED_PAGES 4
+
+static _Atomic size_t budget_used;
+
+static size_t block_size(size_t bin) {
+    return hh_classes.size[bin % HH_CLASS_COUNT];
+}
+
+static size_t capacity_for(size_t bytes, size_t bin) {
+    return HH_MIN(HH_MAX(bytes / block_size(bin), 1), HH_BIN_MAX);
+}
+
+static size_t base_capacity(size_t bin) {
+    return HH_MIN(capacity_for(BASE_BYTES, bin), HH_BIN_MAX / 8);
+}
+
+static size_t cost(size_t capacity, size_t bin) {
+    return (capacity - HH_MIN(capacity, base_capacity(bin))) * block_size(bin);
+}
+
+static size_t held(const struct hh_cache *cache, size_t bin) {
+    return (size_t)(HH_LOAD(cache->top[bin]) - HH_LOAD(cache->bins[bin].bottom));
+}
+
+static size_t stack_bytes(size_t slots) {
+    return (HH_BIN_FLOOR + slots) * sizeof(void *);
+}
+
+static bool enlarge_stack(struct hh_cache *cache, size_t bin, size_t slots) {
+    struct hh_bin *state = &cache->bins[bin];
+    void **floor = hh_metadata_new(stack_bytes(slots));
+    if (!floor)
+        return false;
+    void **old_floor = HH_LOAD(state->bottom) - HH_BIN_FLOOR;
+    size_t count = held(cache, bin), old_slots = state->slots;
+    memcpy(floor, old_floor, stack_bytes(count));
+    HH_STORE(state->bottom, floor + HH_BIN_FLOOR);
+    HH_STORE(cache->top[bin], floor + HH_BIN_FLOOR + count);
+    state->slots = (uint16_t)slots;
+    if (old_slots)
+        hh_metadata_delete(old_floor, stack_bytes(old_slots));
+    return true;
+}
+
+// Does nothing if the budget or memory forbids it. The bin holds no more than `capacity`.
+static void resize(struct hh_cache *cache, size_t bin, size_t capacity) {
+    struct hh_bin *state = &cache->bins[bin];
+    size_t before = cost(state->capacity, bin), after = cost(capacity, bin);
+    if (after > before && HH_LOAD(budget_used) + after - before > HH_LOAD(hh_tuning.cache_budget))
+        return;
+    if (capacity > state->slots && !enlarge_stack(cache, bin, capacity))
+        return;
+    if (after != before)
+        HH_ADD(budget_used, after - before);
+    state->capacity = (uint16_t)capacity;
+    cache->limit[bin] = HH_LOAD(state->bottom) + capacity;
+}
+
+static void grow(struct hh_cache *cache, size_t bin, size_t most_bytes) {
+    size_t capacity = cache->bins[bin].capacity;
+    if (capacity && (capacity == HH_BIN_MAX || (capacity + 1) * block_size(bin) > most_bytes))
+        return;
+    resize(cache, bin,
+           capacity ? HH_MIN(2 * capacity + HH_BIN_FLOOR, capacity_for(most_bytes, bin))
+                    : base_capacity(bin));
+}
+
+static bool add_shelf(struct hh_bin *state, size_t bin) {
+    hh_enter(&hh_caches_lock);
+    state->shelf = hh_shelf_new(bin % HH_CLASS_COUNT, bin >= HH_CLASS_COUNT);
+    hh_leave(&hh_caches_lock);
+    return state->shelf != NULL;
+}
+
+bool hh_bin_refill(struct hh_cache *cache, size_t bin) {
+    struct hh_bin *state = &cache->bins[bin];
+    bool swinging = state->last_miss == HH_WAS_FULL, draining = state->last_miss == HH_WAS_EMPTY;
+    state->last_miss = HH_WAS_EMPTY;
+    grow(cache, bin, swinging ? SWING_BYTES : BATCH_BYTES);
+    if (!state->capacity || (!state->shelf && !add_shelf(state, bin)))
+        return false;
+    void **bottom = HH_LOAD(state->bottom);
+    size_t wanted = state->capacity - state->capacity / (draining ? 4 : 2);
+    size_t taken = hh_shelf_take(state->shelf, bottom, wanted);
+    if (!taken)
+        taken = hh_shelf_take_fresh(state->shelf, bottom, wanted);
+    HH_STORE(cache->top[bin], bottom + taken);
+    return taken > 0;
+}
+
+// Gives back all but the newest `kept` blocks. The result is that of hh_shelves_put.
+static size_t flush(struct hh_cache *cache, size_t bin, size_t kept) {
+    void **bottom = HH_LOAD(cache->bins[bin].bottom);
+    size_t count = held(cache, bin) - kept;
+    // First, in case a bad pointer ends the program and its handler allocates.
+    HH_STORE(cache->top[bin], bottom);
+    size_t nearly_empty = hh_shelves_put(bottom, count);
+    memmove(bottom, bottom + count, kept * sizeof *bottom);
+    HH_STORE(cache->top[bin], bottom + kept);
+    return nearly_empty;
+}
+
+bool hh_bin_make_room(struct hh_cache *cache, size_t bin) {
+    struct hh_bin *state = &cache->bins[bin];
+    bool swinging = state->last_miss != HH_WAS_FULL;
+    state->last_miss = HH_WAS_FULL;
+    size_t count = state->capacity;
+    if (swinging || !count) {
+        grow(cache, bin, SWING_BYTES);
+        if (count && state->capacity == count)
+            flush(cache, bin, count / 2);
+        return state->capacity > 0;
+    }
+    size_t nearly_empty = flush(cache, bin, 0);
+    if (nearly_empty > 2 * PINNED_PAGES)
+        resize(cache, bin, PINNED_PAGES);
+    else if (nearly_empty * 4 < count)
+        grow(cache, bin, BATCH_BYTES);
+    return true;
+}
+
+void hh_bin_reset(struct hh_cache *cache, size_t bin) {
+    flush(cache, bin, 0);
+    resize(cache, bin, 0);
+    cache->bins[bin].last_miss = HH_WAS_UNUSED;
+}

@@ -1,0 +1,13 @@
+// What happens when one of a cache's stacks runs empty or full, and how its capacity adapts.
+#pragma once
+
+#include "alloc/cache.h"
+
+#define HH_BIN_MAX (512 - HH_BIN_FLOOR)
+
+// Leaves at least one block in an empty bin. False without memory.
+bool hh_bin_refill(struct hh_cache *cache, size_t bin);
+// Makes room in a full bin. False without memory for its stack.
+bool hh_bin_make_room(struct hh_cache *cache, size_t bin);
+// Returns its blocks and its share of the budget.
+void hh_bin_reset(struct hh_cache *cache, size_t bin);

@@ -1,0 +1,84 @@
+#include "alloc/large.h"
+
+#include "alloc/mapping.h"
+#include "alloc/metadata.h"
+#include "alloc/page_map.h"
+#include "alloc/store.h"
+
+#define RECORD_BYTES (sizeof(struct hh_page) + sizeof(hh_note))
+// No address space is larger, and below this no sum of sizes overflows.
+#define LARGEST ((size_t)1 << HH_ADDRESS_BITS)
+
+static _Atomic size_t total_bytes;
+
+size_t hh_large_bytes(void) {
+    return HH_LOAD(total_bytes);
+}
+
+// Only the first slice is in the map, since no valid pointer leads to any other.
+static void set_entry(const struct hh_page *page, struct hh_page *entry) {
+    hh_page_map_set(page->blocks, HH_SLICE, entry, 0);
+}
+
+static bool place(struct hh_page *page, size_t alignment, bool zeroed) {
+    if (page->block_size <= HH_STORE_MAX && alignment <= HH_HUGE_PAGE) {
+        struct hh_run run =
+            hh_store_take(page->block_size, alignment, zeroed ? HH_TAKE_ZEROED : HH_TAKE_PLAIN);
+        page->blocks = run.start;
+        page->region = run.region;
+    }
+    if (!page->blocks && (page->mapping = hh_mapping_new(page->block_size, alignment)))
+        page->blocks = page->mapping->start;
+    return page->blocks != NULL;
+}
+
+struct hh_page *hh_large_new(size_t size, size_t alignment, bool zeroed) {
+    struct hh_page *page = size <= LARGEST ? hh_metadata_new(RECORD_BYTES) : NULL;
+    if (!page)
+        return NULL;
+    *page = (struct hh_page){
+        .block_size = hh_large_usable_size(size), .capacity = 1, .notes = page->free_bits};
+    page->notes[0] = 0;
+    if (!place(page, alignment, zeroed)) {
+        hh_metadata_delete(page, RECORD_BYTES);
+        return NULL;
+    }
+    set_entry(page, page);
+    HH_ADD(total_bytes, page->block_size);
+    return page;
+}
+
+static bool resize_run(const struct hh_page *page, size_t bytes) {
+    struct hh_run difference = {page->blocks + HH_MIN(bytes, page->block_size), page->region};
+    if (bytes > page->block_size)
+        return bytes <= HH_STORE_MAX && hh_store_take_at(difference, bytes - page->block_size);
+    hh_store_put(difference, page->block_size - bytes);
+    return true;
+}
+
+// Leaves the page out of the map: an address is anybody's as soon as it is given up.
+static bool resize(struct hh_page *page, size_t bytes) {
+    set_entry(page, NULL);
+    if (!(page->region ? resize_run(page, bytes) : hh_mapping_resize(page->mapping, bytes)))
+        return false;
+    HH_ADD(total_bytes, bytes - page->block_size);
+    page->block_size = bytes;
+    return true;
+}
+
+void hh_large_delete(struct hh_page *page) {
+    resize(page, 0);
+    hh_metadata_delete(page, RECORD_BYTES);
+}
+
+bool hh_large_resize(struct hh_page *page, size_t size) {
+    if (size > LARGEST)
+        return false;
+    if (hh_large_usable_size(size) == page->block_size)
+        return true;
+    bool resized = resize(page, hh_large_usable_size(size));
+    if (!page->region)
+        page->blocks = page->mapping->start;
+    set_entry(page, page);
+    return resized;
+}

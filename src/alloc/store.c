@@ -1,0 +1,195 @@
+#include "alloc/store.h"
+
+#include "alloc/guard.h"
+#include "alloc/tuning.h"
+#include "base/memory.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+// Free memory that may stay resident: this much, and half of what is in use.
+#define RETAINED (40 * HH_MIB)
+// Filled pages in all before the heap counts as big and grows by huge pages.
+#define BIG_HEAP (2 * HH_MIB)
+#define HUGE_SLICES (HH_HUGE_PAGE / HH_SLICE)
+
+struct hh_lock hh_store_lock;
+
+// In bytes. Written under the lock.
+static _Atomic size_t used, dirty;
+static size_t grown_to_fill, purged_for_growth;
+
+static size_t claim(struct hh_run run, size_t bytes) {
+    size_t was_dirty = hh_run_claim(run, bytes / HH_SLICE) * HH_SLICE;
+    HH_ADD_ALONE(dirty, -was_dirty);
+    return was_dirty;
+}
+
+static void release(struct hh_run run, size_t bytes, bool is_dirty) {
+    hh_run_release(run, bytes / HH_SLICE, is_dirty);
+    HH_ADD_ALONE(dirty, is_dirty ? bytes : 0);
+}
+
+// Called with the lock held, but drops it for the kernel's work.
+static size_t purge(size_t bytes) {
+    size_t purged = 0;
+    while (purged < bytes) {
+        size_t slices = (bytes - purged - 1) / HH_SLICE + 1;
+        struct hh_run run = hh_regions_last_dirty(&slices);
+        if (!run.start)
+            break;
+        purged += claim(run, slices * HH_SLICE);
+        hh_leave(&hh_store_lock);
+        hh_clear(run.start, slices * HH_SLICE);
+        hh_enter(&hh_store_lock);
+        release(run, slices * HH_SLICE, false);
+    }
+    return purged;
+}
+
+static size_t dirty_above(size_t allowed) {
+    return HH_LOAD(dirty) > allowed ? HH_LOAD(dirty) - allowed : 0;
+}
+
+static void purge_surplus(void) {
+    enum hh_retention retention = HH_LOAD(hh_tuning.retention);
+    size_t allowed = retention == HH_RETAIN_NONE ? 0 : RETAINED + HH_LOAD(used) / 2;
+    if (retention != HH_RETAIN_ALL && dirty_above(allowed))
+        purge(dirty_above(allowed) + HH_MIN(allowed, HH_HUGE_PAGE));
+}
+
+// Fresh memory is about to be touched while dirty slices lie unused, as they did not fit. Trading
+// them keeps the peak near the live size. A program that keeps causing this earns more slack.
+static void purge_for_growth(size_t fresh) {
+    size_t slack = HH_HUGE_PAGE + purged_for_growth;
+    size_t limit = HH_LOAD(hh_tuning.heap_limit);
+    if (limit)
+        slack = HH_MIN(slack, limit - HH_MIN(limit, HH_LOAD(used)));
+    if (HH_LOAD(hh_tuning.retention) != HH_RETAIN_ALL || limit) {
+        size_t purged = purge(HH_MIN(fresh, dirty_above(slack)));
+        purged_for_growth += purged;
+    }
+}
+
+static bool within_limit(size_t more) {
+    size_t limit = HH_LOAD(hh_tuning.heap_limit);
+    return !limit || (more <= limit && HH_LOAD(used) <= limit - more);
+}
+
+// Backs one huge page's worth in a single step, with small pages if a huge one is refused. The
+// advice is withdrawn at once, or khugepaged would later refill what has been purged.
+static void populate(char *start) {
+    hh_advise(start, HH_HUGE_PAGE, MADV_HUGEPAGE);
+    if (!hh_advise(start, HH_HUGE_PAGE, MADV_POPULATE_WRITE))
+        *(volatile char *)start = 0;
+    hh_advise(start, HH_HUGE_PAGE, MADV_NOHUGEPAGE);
+}
+
+static struct hh_run find_free(size_t bytes, size_t step) {
+    struct hh_run run = hh_regions_find(HH_FREE, bytes / HH_SLICE, step);
+    if (!run.start && hh_region_add(bytes / HH_SLICE))
+        run = hh_regions_find(HH_FREE, bytes / HH_SLICE, step);
+    return run;
+}
+
+static struct hh_run grow_by_huge_page(size_t bytes) {
+    struct hh_run run = hh_regions_find(HH_FREE, HUGE_SLICES, HUGE_SLICES);
+    if (run.start) {
+        claim(run, HH_HUGE_PAGE);
+        hh_leave(&hh_store_lock);
+        populate(run.start);
+        hh_enter(&hh_store_lock);
+        release(run, HH_HUGE_PAGE, true);
+    }
+    return run.start ? run : find_free(bytes, 1);
+}
+
+static struct hh_run find(size_t bytes, size_t alignment, enum hh_take purpose) {
+    size_t step = HH_MAX(alignment / HH_SLICE, 1);
+    struct hh_run run = hh_regions_find(HH_DIRTY, bytes / HH_SLICE, step);
+    if (run.start)
+        return run;
+    if (purpose == HH_TAKE_TO_FILL && (grown_to_fill += bytes) > BIG_HEAP &&
+        HH_LOAD(hh_tuning.retention) != HH_RETAIN_NONE)
+        return grow_by_huge_page(bytes);
+    return find_free(bytes, step);
+}
+
+// Returns how much of the run is fresh.
+static size_t use(struct hh_run run, size_t bytes) {
+    size_t fresh = bytes - claim(run, bytes);
+    HH_ADD_ALONE(used, bytes);
+    if (fresh)
+        purge_for_growth(fresh);
+    return fresh;
+}
+
+struct hh_run hh_store_take(size_t bytes, size_t alignment, enum hh_take purpose) {
+    hh_enter(&hh_store_lock);
+    struct hh_run run = within_limit(bytes) ? find(bytes, alignment, purpose) : (struct hh_run){0};
+    size_t fresh = run.start ? use(run, bytes) : bytes;
+    hh_leave(&hh_store_lock);
+    if (purpose == HH_TAKE_ZEROED && !fresh)
+        memset(run.start, 0, bytes);
+    else if (purpose == HH_TAKE_ZEROED && fresh < bytes)
+        hh_clear(run.start, bytes);
+    return run;
+}
+
+bool hh_store_take_at(struct hh_run run, size_t bytes) {
+    hh_enter(&hh_store_lock);
+    bool taken = within_limit(bytes) && hh_run_is_free(run, bytes / HH_SLICE);
+    if (taken)
+        use(run, bytes);
+    hh_leave(&hh_store_lock);
+    return taken;
+}
+
+void hh_store_put(struct hh_run run, size_t bytes) {
+    hh_enter(&hh_store_lock);
+    release(run, bytes, true);
+    HH_ADD_ALONE(used, -bytes);
+    purge_surplus();
+    hh_leave(&hh_store_lock);
+}
+
+bool hh_store_charge(size_t bytes) {
+    hh_enter(&hh_store_lock);
+    bool allowed = within_limit(bytes);
+    if (allowed) {
+        HH_ADD_ALONE(used, bytes);
+        purge_for_growth(bytes);
+    }
+    hh_leave(&hh_store_lock);
+    return allowed;
+}
+
+void hh_store_credit(size_t bytes) {
+    hh_enter(&hh_store_lock);
+    HH_ADD_ALONE(used, -bytes);
+    purge_surplus();
+    hh_leave(&hh_store_lock);
+}
+
+size_t hh_store_purge(size_t bytes) {
+    hh_enter(&hh_store_lock);
+    size_t purged = purge(HH_MIN(bytes, HH_LOAD(dirty)));
+    hh_leave(&hh_store_lock);
+    return purged;
+}
+
+bool hh_store_shrink(void) {
+    hh_enter(&hh_store_lock);
+    purge(HH_LOAD(dirty));
+    bool dropped = hh_regions_drop_unused();
+    hh_leave(&hh_store_lock);
+    return dropped;
+}
+
+size_t hh_store_used_bytes(void) {
+    return HH_LOAD(used);
+}
+
+size_t hh_store_dirty_bytes(void) {
+    return HH_LOAD(dirty);
+}

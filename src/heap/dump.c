@@ -1,0 +1,181 @@
+// The text of a heap dump, as docs/reference/profile-format.md gives it.
+#include "heap/dump.h"
+
+#include "base/text.h"
+#include "heap/heap.h"
+#include "heap/resident.h"
+#include "heap/samples.h"
+#include "heap/session.h"
+#include "heap/snapshot.h"
+
+#define PUT(at, literal)                                                                           \
+    ((char *)__builtin_memcpy(at, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
+// A line's fixed words and numbers. A variance has at most 60 digits.
+#define LINE_ROOM 512
+#define FRAME_ROOM (sizeof " 0x" + 16)
+// Go's pprof refuses a line of 64 KiB.
+#define LONGEST_ROW (64 * HH_KIB - LINE_ROOM)
+
+// Rounds up, since a variance of 0 would claim that a figure is exact.
+static char *put_sum(char *at, double value) {
+    unsigned zeros = 0;
+    for (; value > 1e18; zeros++)
+        value /= 10;
+    uint64_t whole = (uint64_t)(value + 0.5);
+    at = hh_put_decimal(at, HH_MAX(whole, value > 0));
+    while (zeros--)
+        *at++ = '0';
+    return at;
+}
+
+static char *put_counts(char *at, const struct hh_row_snapshot *values) {
+    at = hh_put_decimal(at, values->live_objects);
+    at = hh_put_decimal(PUT(at, ": "), values->live_bytes);
+    at = hh_put_decimal(PUT(at, " ["), values->allocated_objects);
+    at = hh_put_decimal(PUT(at, ": "), values->allocated_bytes);
+    return PUT(at, "] @");
+}
+
+static char *put_details(char *at, struct hh_row_place place,
+                         const struct hh_stack_frames *frames) {
+    char *line = at, *fields = at = hh_put_decimal(PUT(at, "#r "), hh_row_entry(place)->line - 1);
+    if (frames->thread_name)
+        at = hh_put_decimal(PUT(at, " t="), frames->thread_name);
+    if (frames->label)
+        at = hh_put_decimal(PUT(at, " l="), frames->label);
+    if (frames->cut)
+        at = PUT(at, " c");
+    struct hh_row_moments moments = hh_row_moments(place);
+    if (moments.object_variance > 0) {
+        at = put_sum(PUT(at, " v="), moments.object_variance);
+        at = put_sum(PUT(at, ","), moments.byte_variance);
+    }
+    if (moments.timed > 0) {
+        at = put_sum(PUT(at, " f="), moments.timed);
+        at = put_sum(PUT(at, ","), moments.microseconds);
+        at = put_sum(PUT(at, ","), moments.short_lived);
+    }
+    return at == fields ? line : PUT(at, "\n");
+}
+
+static void write_row(struct hh_output *out, struct hh_row_place place,
+                      struct hh_stack_frames *frames) {
+    hh_stack_read(HH_LOAD(hh_row_entry(place)->stack), frames);
+    char *start = hh_output_reserve(out, 2 * LINE_ROOM + frames->depth * FRAME_ROOM);
+    char *at = put_counts(start, hh_row_snapshot(place));
+    unsigned frame = 0;
+    for (; frame < frames->depth && at < start + LONGEST_ROW; frame++)
+        at = hh_put_hex(PUT(at, " 0x"), frames->pcs[frame]);
+    frames->cut |= frame < frames->depth;
+    hh_output_commit(out, put_details(PUT(at, "\n"), place, frames));
+}
+
+// The live samples of one row that first appeared in one dump.
+struct cohort {
+    uint32_t line, dump;
+    double object_variance, byte_variance;
+};
+
+static void write_cohort(struct hh_output *out, const struct cohort *cohort) {
+    if (!cohort->line)
+        return;
+    char *at = hh_put_decimal(PUT(hh_output_reserve(out, LINE_ROOM), "#b "), cohort->line - 1);
+    at = hh_put_decimal(PUT(at, " "), cohort->dump);
+    at = put_sum(PUT(at, " "), cohort->object_variance);
+    at = put_sum(PUT(at, " "), cohort->byte_variance);
+    hh_output_commit(out, PUT(at, "\n"));
+}
+
+// What a forked child has inherited first appears in its own first dump.
+static uint32_t first_dump_of(const struct hh_sample *sample) {
+    uint32_t before = HH_MAX(HH_LOAD(sample->dumps_before), HH_LOAD(hh_session.dumps_before_run));
+    uint32_t since = HH_LOAD(hh_session.dumps) - before, next = HH_LOAD(hh_session.last_number) + 1;
+    return next - HH_MIN(next, since);
+}
+
+// Lines add up, so a small table that writes out whatever it evicts is enough to merge them.
+static void write_cohorts(struct hh_output *out, hh_row end) {
+    struct cohort table[256] = {0};
+    for (struct hh_sample_chunk *chunk = hh_first_sample_chunk(); chunk; chunk = chunk->next) {
+        for (size_t i = 0; i < HH_COUNT(chunk->samples); i++) {
+            const struct hh_sample *sample = &chunk->samples[i];
+            hh_row row = atomic_load_explicit(&sample->row, memory_order_acquire);
+            double weight = HH_LOAD(sample->weight), size = (double)HH_LOAD(sample->size);
+            struct hh_row_place place;
+            if (weight <= 1 || row >= end || !hh_row_find(row, &place))
+                continue;
+            uint32_t line = hh_row_entry(place)->line, dump = first_dump_of(sample);
+            struct cohort *cohort = &table[(line + 37 * dump) % HH_COUNT(table)];
+            if (cohort->line != line || cohort->dump != dump) {
+                write_cohort(out, cohort);
+                *cohort = (struct cohort){line, dump, 0, 0};
+            }
+            cohort->object_variance += weight * (weight - 1);
+            cohort->byte_variance += weight * (weight - 1) * size * size;
+        }
+    }
+    for (size_t i = 0; i < HH_COUNT(table); i++)
+        write_cohort(out, &table[i]);
+}
+
+static void write_heading(struct hh_output *out, struct hh_row_snapshot total) {
+    // Go's pprof drops two columns when both pairs are equal.
+    if (total.allocated_objects == total.live_objects && total.allocated_bytes == total.live_bytes)
+        total.allocated_objects++;
+    char *at = put_counts(PUT(hh_output_reserve(out, LINE_ROOM), "heap profile: "), &total);
+    hh_output_commit(out, PUT(at, " heapprofile\n"));
+    hh_output_preamble(out, hh_session.id, hh_session.start);
+    uint64_t sample = hh_session.sample;
+    if (sample > HH_SAMPLE_EXACT)
+        hh_output_print(out, "# sample: %lu\n", sample);
+    else
+        hh_output_print(out, "# sample: %s\n", sample == HH_SAMPLE_EXACT ? "exact" : "auto");
+    if (hh_session.unrecorded)
+        hh_output_print(out, "# note: %lu samples are missing, as the profiler ran out of memory\n",
+                        hh_session.unrecorded);
+    hh_write_resident(out, total.live_bytes);
+}
+
+static void write_dump(struct hh_output *out, unsigned number, bool live_only) {
+    if (number) {
+        hh_session.dumps++;
+        hh_session.last_number = number;
+    }
+    struct hh_snapshot snapshot = hh_snapshot_take(live_only);
+    write_heading(out, snapshot.total);
+    struct hh_stack_frames frames;
+    struct hh_row_place place;
+    for (hh_row row = snapshot.first; row < snapshot.end && hh_row_find(row, &place); row++) {
+        if (hh_row_entry(place)->line)
+            write_row(out, place, &frames);
+    }
+    write_cohorts(out, snapshot.end);
+    hh_output_ending(out, true);
+}
+
+void hh_heap_write(struct hh_output *out, unsigned number) {
+    write_dump(out, number, false);
+}
+
+void hh_heap_write_live(struct hh_output *out, unsigned number) {
+    write_dump(out, number, true);
+}
+
+void hh_heap_dump(const char *reason) {
+    if (hh_session.running)
+        hh_write_file(HH_FILE_HEAP_DUMP, reason, hh_heap_write, true);
+}
+
+void hh_heap_dump_final(void) {
+    if (!hh_session.running)
+        return;
+    uint64_t live = hh_rows_live_bytes();
+    char reason[48];
+    if (live >= HH_MIB)
+        hh_format(reason, sizeof reason, "Exiting, %lu MB in use", live / HH_MIB);
+    else if (live >= HH_KIB)
+        hh_format(reason, sizeof reason, "Exiting, %lu kB in use", live / HH_KIB);
+    else
+        hh_format(reason, sizeof reason, "Exiting, %lu bytes in use", live);
+    hh_heap_dump(reason);
+}
