@@ -4,8 +4,12 @@ project(hotheap VERSION 0.1.0 LANGUAGES C
 
 include(GNUInstallDirs)
 
-option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(HOTHEAP_TOOL "Build the hotheap command, which needs libraries" ON)
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests" ON)
+else()
+  set(BUILD_TESTING OFF) # the cached one is about the enclosing project's tests
+endif()
+option(HOTHEAP_TOOL "Build the hotheap command, which needs libraries" ${PROJECT_IS_TOP_LEVEL})
 option(HOTHEAP_BENCH "Build the benchmark's workloads" ${BUILD_TESTING})
 option(HOTHEAP_WERROR "Treat warnings as errors" OFF)
 
@@ -33,7 +37,7 @@ add_subdirectory(tools/packaging)
 if(HOTHEAP_BENCH)
   add_subdirectory(bench)
 endif()
-if(BUILD_TESTING)
+if(BUILD_TESTING AND HOTHEAP_TOOL)
   enable_testing()
   add_subdirectory(tests)
 endif()

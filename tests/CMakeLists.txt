@@ -1,4 +1,5 @@
 # Each directory here tests one area and lists the Debian packages it needs in packages.txt.
+# tools/check repeats the tests labelled tool, tool-script or concurrent under sanitizers.
 enable_language(CXX)
 set(CMAKE_CXX_STANDARD 17)
 
@@ -26,6 +27,9 @@ function(hotheap_unit_test name)
   get_filename_component(area ${CMAKE_CURRENT_SOURCE_DIR} NAME)
   add_test(NAME ${area}/${name} COMMAND ${name})
   set_tests_properties(${area}/${name} PROPERTIES TIMEOUT 120)
+  if(hotheap_tool IN_LIST ARG_LIBRARIES)
+    set_tests_properties(${area}/${name} PROPERTIES LABELS tool)
+  endif()
 endfunction()
 
 file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
@@ -40,4 +44,7 @@ foreach(script ${scripts})
   add_test(NAME ${name} COMMAND ${PYTEST} -q ${script} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300
                        ENVIRONMENT "HOTHEAP_BUILD=${PROJECT_BINARY_DIR}")
+  if(name MATCHES "^(formats|record|run|symbols|views|web)/")
+    set_tests_properties(${name} PROPERTIES LABELS tool-script)
+  endif()
 endforeach()

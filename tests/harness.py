@@ -7,7 +7,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("HOTHEAP_BUILD", SOURCE / "build")).resolve()
-TOOL = BUILD / "bin" / "hotheap"
+TOOL = Path(os.environ.get("HOTHEAP_TOOL", BUILD / "bin" / "hotheap"))
 LIBRARY = BUILD / "lib" / "libhotheap.so"
 CPU_LIBRARY = BUILD / "lib" / "libhotheap_cpu.so"
 DEBIAN_PYTHON = "/usr/bin/python3"
