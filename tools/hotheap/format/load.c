@@ -12,7 +12,8 @@
 
 // Those with the surest signature come first.
 static const struct reader *const readers[] = {
-    &heap_reader, &jemalloc_reader, &cpu_reader, &proto_reader, &folded_reader,
+    &heap_reader,        &jemalloc_reader,  &cpu_reader,    &proto_reader,
+    &perf_script_reader, &condensed_reader, &folded_reader,
 };
 
 // Files that people mistake for a profile.

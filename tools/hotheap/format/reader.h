@@ -19,6 +19,7 @@ struct reader {
 };
 
 extern const struct reader heap_reader, jemalloc_reader, cpu_reader, proto_reader, folded_reader;
+extern const struct reader perf_script_reader, condensed_reader;
 
 // These set an error about the content of a file, and return false.
 bool reader_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
