@@ -1,0 +1,16 @@
+if(NOT HOTHEAP_TOOL)
+  return()
+endif()
+
+hotheap_test_program(record_workload workload.c)
+target_compile_options(record_workload PRIVATE -O1 -fomit-frame-pointer)
+
+# Static programs have no .eh_frame_hdr. Sanitizers cannot be linked into one.
+if(NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
+  hotheap_test_program(record_workload_static workload.c)
+  target_compile_options(record_workload_static PRIVATE -O1 -fomit-frame-pointer)
+  target_link_options(record_workload_static PRIVATE -static)
+endif()
+
+hotheap_test_program(record_agent ${PROJECT_SOURCE_DIR}/docs/examples/agent.c)
+target_link_libraries(record_agent PRIVATE hotheap_collector)

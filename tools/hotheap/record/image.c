@@ -1,0 +1,184 @@
+#include "record/image.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+// No process has memory here. A file that is not relocatable keeps its true addresses, which its
+// tables may spell out.
+#define RELOCATABLE_BASE (UINT64_C(1) << 62)
+
+struct eh_frame_header {
+    uint8_t version, pointer_encoding, count_encoding, table_encoding;
+    int32_t eh_frame; // relative to this field
+    uint32_t count;
+};
+
+// Both are relative to the table's base.
+struct table_entry {
+    int32_t function, description;
+};
+
+struct image {
+    uint64_t base;
+    GArray *segments;    // Elf64_Phdr of type PT_LOAD
+    struct ranges stubs; // file offsets
+    GByteArray *tables;  // .eh_frame and a sorted table of its entries
+    uint64_t tables_address, table_base, table_address, entry_count;
+};
+
+static bool copy_tables(struct image *image, const struct elf_file *file, uint64_t offset,
+                        uint64_t address, uint64_t size) {
+    const uint8_t *data = elf_file_bytes(file, offset, size);
+    if (!data || size > INT32_MAX)
+        return false;
+    // libunwind reads aligned words.
+    static const uint8_t padding[sizeof(unw_word_t)];
+    image->tables_address = address - address % sizeof padding;
+    g_byte_array_append(image->tables, padding, address % sizeof padding);
+    g_byte_array_append(image->tables, data, size);
+    g_byte_array_append(image->tables, padding, -image->tables->len % sizeof padding);
+    return true;
+}
+
+static bool use_header(struct image *image, const struct elf_file *file, const GElf_Phdr *place) {
+    struct eh_frame_header header;
+    const uint8_t *data = elf_file_bytes(file, place->p_offset, sizeof header);
+    if (!data)
+        return false;
+    memcpy(&header, data, sizeof header);
+    if (header.version != 1 || header.pointer_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
+        header.count_encoding != DW_EH_PE_udata4 ||
+        header.table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+        return false;
+
+    // Linkers put .eh_frame before or after its header, in the same segment.
+    uint64_t eh_frame =
+        place->p_vaddr + offsetof(struct eh_frame_header, eh_frame) + header.eh_frame;
+    uint64_t start = MIN(eh_frame, place->p_vaddr);
+    for (guint i = 0; i < image->segments->len; i++) {
+        const GElf_Phdr *segment = &g_array_index(image->segments, GElf_Phdr, i);
+        uint64_t skipped = start - segment->p_vaddr;
+        if (skipped < segment->p_filesz && copy_tables(image, file, segment->p_offset + skipped,
+                                                       start, segment->p_filesz - skipped)) {
+            image->table_base = place->p_vaddr;
+            image->table_address = place->p_vaddr + sizeof header;
+            image->entry_count = header.count;
+            return true;
+        }
+    }
+    return false;
+}
+
+static int compare_entries(const void *left, const void *right) {
+    const struct table_entry *a = left, *b = right;
+    return (a->function > b->function) - (a->function < b->function);
+}
+
+// Compilers give a function's start as 4 bytes relative to that field. libunwind checks each entry
+// that it finds against the address, so another encoding only loses that function.
+static void build_table(struct image *image, uint64_t address, uint64_t size) {
+    g_autoptr(GArray) table = g_array_new(false, false, sizeof(struct table_entry));
+    const uint8_t *eh_frame = image->tables->data + (address - image->tables_address);
+    struct description {
+        uint32_t length, parent;
+        int32_t function;
+    } each;
+    for (uint64_t at = 0; at + sizeof each <= size; at += sizeof each.length + each.length) {
+        memcpy(&each, eh_frame + at, sizeof each);
+        uint64_t function = at + offsetof(struct description, function) + each.function;
+        if (each.length && each.parent)
+            g_array_append_val(table, ((struct table_entry){(int32_t)function, (int32_t)at}));
+    }
+    g_array_sort(table, compare_entries);
+    image->table_base = address;
+    image->table_address = image->tables_address + image->tables->len;
+    image->entry_count = table->len;
+    g_byte_array_append(image->tables, (uint8_t *)table->data,
+                        table->len * sizeof(struct table_entry));
+}
+
+// For static programs, which are linked without the header.
+static void use_section(struct image *image, const struct elf_file *file) {
+    GElf_Shdr header;
+    if (gelf_getshdr(elf_file_section(file, ".eh_frame"), &header) &&
+        copy_tables(image, file, header.sh_offset, header.sh_addr, header.sh_size))
+        build_table(image, header.sh_addr, header.sh_size);
+}
+
+static void find_stubs(struct image *image, const struct elf_file *file) {
+    static const char *const names[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        GElf_Shdr header;
+        if (gelf_getshdr(elf_file_section(file, names[i]), &header))
+            ranges_add(&image->stubs, header.sh_offset, header.sh_offset + header.sh_size, 0);
+    }
+    ranges_sort(&image->stubs);
+}
+
+struct image *image_read(const struct elf_file *file) {
+    struct image *image = g_new(struct image, 1);
+    *image = (struct image){
+        .base = file->header.e_type == ET_EXEC ? 0 : RELOCATABLE_BASE,
+        .segments = g_array_new(false, false, sizeof(GElf_Phdr)),
+        .tables = g_byte_array_new(),
+    };
+    GElf_Phdr segment, header = {.p_type = PT_NULL};
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD)
+            g_array_append_val(image->segments, segment);
+        else if (segment.p_type == PT_GNU_EH_FRAME)
+            header = segment;
+    }
+    if (header.p_type == PT_NULL || !use_header(image, file, &header))
+        use_section(image, file);
+    find_stubs(image, file);
+    return image;
+}
+
+void image_free(struct image *image) {
+    g_array_unref(image->segments);
+    ranges_clear(&image->stubs);
+    g_byte_array_unref(image->tables);
+    g_free(image);
+}
+
+uint64_t image_address(const struct image *image, uint64_t file_offset) {
+    for (guint i = 0; i < image->segments->len; i++) {
+        const GElf_Phdr *segment = &g_array_index(image->segments, GElf_Phdr, i);
+        if (file_offset - segment->p_offset < segment->p_filesz)
+            return image->base + segment->p_vaddr + (file_offset - segment->p_offset);
+    }
+    return 0;
+}
+
+bool image_is_stub(const struct image *image, uint64_t file_offset) {
+    return ranges_find(&image->stubs, file_offset) != NULL;
+}
+
+bool image_table(const struct image *image, unw_dyn_info_t *table) {
+    *table = (unw_dyn_info_t){
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .end_ip = UINT64_MAX,
+        .u.rti.segbase = image->base + image->table_base,
+        .u.rti.table_data = image->base + image->table_address,
+        .u.rti.table_len = image->entry_count * sizeof(struct table_entry) / sizeof(unw_word_t),
+    };
+    return image->entry_count > 0;
+}
+
+bool image_word(const struct image *image, uint64_t address, unw_word_t *word) {
+    uint64_t offset = address - image->base - image->tables_address;
+    if (offset < image->tables->len && image->tables->len - offset >= sizeof *word) {
+        memcpy(word, image->tables->data + offset, sizeof *word);
+        return true;
+    }
+    // The tables point to the address of a personality routine. It is read, but never used.
+    *word = 0;
+    for (guint i = 0; i < image->segments->len; i++) {
+        const GElf_Phdr *segment = &g_array_index(image->segments, GElf_Phdr, i);
+        if ((segment->p_flags & PF_W) &&
+            address - image->base - segment->p_vaddr < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
