@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "cli/progress.h"
+#include "format/jit_map_files.h"
 #include "format/load.h"
 
 // Dumps are often named after their program, so a program that stands alone may be a prefix.
@@ -12,7 +13,9 @@ static bool is_binary(char **arguments) {
 }
 
 struct input *input_new(char **arguments, GError **error) {
-    struct filter *filter = filter_new(&input_settings.filter, error);
+    g_autoptr(JitMap) jit_map =
+        jit_map_load(input_settings.perf_maps, input_settings.jit_maps, error);
+    struct filter *filter = jit_map ? filter_new(&input_settings.filter, error) : NULL;
     if (!filter)
         return NULL;
     const char *binary = arguments[0] && is_binary(arguments) ? *arguments++ : NULL;
@@ -27,6 +30,7 @@ struct input *input_new(char **arguments, GError **error) {
                                  .sysroot = input_settings.sysroot,
                                  .debug_directories = input_settings.debug_directories,
                                  .full_names = input_settings.full_names});
+    input->jit_map = g_steal_pointer(&jit_map);
     input->filter = filter;
     input->tree = tree_new(input->catalog, input_settings.grouping, input_settings.full_names);
     input->notes_shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -42,6 +46,7 @@ void input_free(struct input *input) {
     g_clear_pointer(&input->base, profile_free);
     tree_free(input->tree);
     filter_free(input->filter);
+    jit_map_free(input->jit_map);
     symbolizer_free(input->symbolizer);
     catalog_unref(input->catalog);
     g_ptr_array_unref(input->paths);
@@ -50,6 +55,7 @@ void input_free(struct input *input) {
 }
 
 static bool name_locations(struct input *input, struct profile *profile, GError **error) {
+    jit_map_apply(input->jit_map, profile);
     if (!symbolizer_resolve(input->symbolizer, profile, error))
         return false;
     for (guint i = 0; i < profile->notes->len; i++) {

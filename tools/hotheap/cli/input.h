@@ -28,12 +28,14 @@ extern struct input_settings {
     char *sysroot;
     char **debug_directories;
     gboolean full_names;
+    char **jit_maps, **perf_maps;
 } input_settings;
 
 struct input {
     GPtrArray *paths; // the PROFILE arguments
     struct catalog *catalog;
     struct symbolizer *symbolizer;
+    struct jit_map *jit_map;
     struct filter *filter;
     struct tree *tree; // by --by; it fills as measures are weighed
 

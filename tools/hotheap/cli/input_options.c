@@ -69,6 +69,10 @@ const OptionGroup symbol_options = {
         TEXT("sysroot", sysroot, "A copy of the profiled machine's files", "DIR"),
         {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input_settings.debug_directories,
          "Also look here for binaries and debug files", "DIR"},
+        {"jit-map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input_settings.jit_maps,
+         "Name generated code from a table of translations", "FILE"},
+        {"perf-map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input_settings.perf_maps,
+         "Name generated code from a perf-PID.map", "FILE"},
         FLAG("full-names", full_names, "Keep template arguments and parameter types"),
         G_OPTION_ENTRY_NULL,
     }};
