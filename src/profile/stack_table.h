@@ -5,6 +5,9 @@
 
 #include "base/settings.h"
 #include "base/thread.h"
+#include "profile/stack_tree.h"
+
+#include <ucontext.h>
 
 // Never 0. When the table cannot grow, a reserved stack that says so.
 typedef uint32_t hh_stack;
@@ -22,9 +25,14 @@ void hh_stacks_after_fork(void);
 
 // The stack of the running thread from `caller` outwards.
 hh_stack hh_stack_of_caller(struct hh_thread *thread, const struct hh_caller *caller);
+// The same from where a signal interrupted it. Never equal to a stack of a caller.
+hh_stack hh_stack_of_context(struct hh_thread *thread, const ucontext_t *context);
 
-// A word for the heap profiler's use, at first 0.
-_Atomic uint32_t *hh_stack_heap_slot(hh_stack stack);
+// A word for the use of the profiler that took the stack, at first 0.
+HH_INLINE _Atomic uint32_t *hh_stack_slot(hh_stack stack) {
+    return &hh_node(stack)->child;
+}
+#define hh_stack_heap_slot hh_stack_slot
 
 // Bytes that the table has filled.
 size_t hh_stack_table_bytes(void);
@@ -36,4 +44,5 @@ struct hh_stack_frames {
     uintptr_t pcs[HH_MAX_DEPTH]; // leaf first, as they go in a file
 };
 
+// Only for the writer's bodies, which must end with hh_output_ending.
 void hh_stack_read(hh_stack stack, struct hh_stack_frames *frames);

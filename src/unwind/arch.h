@@ -1,0 +1,34 @@
+// All that the walker knows about the processor. Each header defines:
+//
+//   HH_HAS_WALKER            0 where stacks must come from libunwind
+//   HH_REGISTER_*            DWARF's numbers: SP, FP, RETURN (the return address) and COUNT
+//   HH_CONTEXT_OFFSET        from the stack pointer in the signal trampoline to the ucontext_t
+//   HH_TRAMPOLINE_CODE       the trampoline's instructions
+//   HH_TRAMPOLINE_CALL       the offset of its system call
+//   hh_context_pc, hh_context_register
+//   hh_plain_address         a saved return address without its signature
+//   hh_fiber_return_address  where a function that makecontext prepared will return to
+//   hh_frameless_rule        how to step from an instruction that has no unwind data
+#pragma once
+
+#include "base/compiler.h"
+
+#include <string.h>
+#include <ucontext.h>
+
+// Bytes of code that hh_frameless_rule may look at.
+#define HH_CODE_PEEK 4
+
+// Where the return address is while a function's frame pointer is not its own.
+struct hh_frameless {
+    bool applies;
+    int pushed; // bytes that the caller's stack pointer is above this one; 0: link register
+};
+
+#if defined(__x86_64__)
+#include "unwind/arch_x86_64.h"
+#elif defined(__aarch64__)
+#include "unwind/arch_aarch64.h"
+#else
+#include "unwind/arch_other.h"
+#endif
