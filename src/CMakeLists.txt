@@ -13,6 +13,9 @@ function(hotheap_layer name)
 endfunction()
 
 hotheap_layer(hh_base base/*.c)
+hotheap_layer(hh_unwind unwind/*.c)
+hotheap_layer(hh_profile profile/*.c)
+hotheap_layer(hh_cpu cpu/*.c)
 hotheap_layer(hh_alloc alloc/*.c)
 hotheap_layer(hh_malloc_shim shim/malloc/*.c)
 

@@ -1,5 +1,5 @@
-// The CPU profiler. Naming its files and routing its signal to it are the business of higher layers.
-// Everything here is signal-safe, unless it says otherwise.
+// The CPU profiler. Naming its files and routing its signal to it are the business of higher
+// layers. Everything here is signal-safe, unless it says otherwise.
 #pragma once
 
 #include "profile/output.h"
@@ -25,7 +25,7 @@ struct hh_cpu_state {
 };
 
 // The signal that samples arrive by. Before the first start, and for good, it needs a handler
-// (SA_SIGINFO | SA_RESTART) that calls hh_cpu_on_signal.
+// (SA_SIGINFO | SA_RESTART) that calls hh_cpu_on_signal with all signals blocked.
 int hh_cpu_signal(void);
 // False if the signal was not sent by our timers, so that it is the program's. Keeps errno.
 bool hh_cpu_on_signal(const siginfo_t *info, void *context);
@@ -48,10 +48,10 @@ void hh_cpu_write(enum hh_cpu_client client, struct hh_output *out);
 // Attaches the thread, so it is not for signal handlers.
 void hh_cpu_thread_start(void);
 
-// Around fork and exec: until it resumes, no sample is sent to the calling thread or pending for
+// Around exec: until it resumes, no sample is sent to the calling thread or pending for
 // it. Not for a vfork child, which has no timers and shares its parent's state.
 void hh_cpu_pause(void);
 void hh_cpu_resume(void);
-// In a forked child, after hh_threads_after_fork and in place of hh_cpu_resume. Drops the parent's
+// In a forked child, after hh_threads_after_fork. Drops the parent's
 // samples; HH_CPU_MAIN goes on if it was running and `keep_sampling` is set.
 void hh_cpu_after_fork(bool keep_sampling);
