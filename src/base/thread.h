@@ -7,7 +7,14 @@
 #include <sys/types.h>
 
 // The layers that keep state for each thread, in the order in which they are told of its end.
-enum hh_part { HH_PART_CPU, HH_PART_HEAP, HH_PART_STACKS, HH_PART_ALLOC, HH_PART_COUNT };
+enum hh_part {
+    HH_PART_CPU,
+    HH_PART_SIGNALS,
+    HH_PART_HEAP,
+    HH_PART_STACKS,
+    HH_PART_ALLOC,
+    HH_PART_COUNT
+};
 
 struct hh_thread {
     struct hh_thread *next;      // in the list of all records; never changes

@@ -37,6 +37,10 @@ typedef void hh_output_body(struct hh_output *out, unsigned number);
 // returns false.
 bool hh_write_file(enum hh_file file, const char *reason, hh_output_body *body, bool wait);
 
+// Rewrites the text of the peak file's `# lag:` line, at first blank; up to 56 characters. False if
+// there is no such file yet, or the writer is busy.
+bool hh_peak_amend(const char *text);
+
 struct hh_bytes {
     char *start; // NULL if there was no memory
     size_t size, mapped;

@@ -1,0 +1,156 @@
+#include "base/message.h"
+#include "base/settings.h"
+#include "profile/earlier.h"
+#include "profile/series_state.h"
+#include "profile/sink.h"
+#include "profile/writer.h"
+
+#include <stdio.h>
+
+// The peak file that was written last.
+static struct {
+    struct stat file;
+    size_t lag_offset;
+} peak;
+
+static int write_and_close(int descriptor, const struct hh_content *content) {
+    if (descriptor < 0)
+        return descriptor;
+    int error = hh_sink_to_descriptor(descriptor, content);
+    int late_error = hh_close(descriptor);
+    return error ? error : late_error;
+}
+
+static int write_stream(struct series *series, const char *path, const struct hh_content *content) {
+    // /dev/stdout is whatever the program has since put there.
+    struct stat now;
+    if (series->is_stream && (hh_stat(path, &now) != 0 || !hh_same_file(&now, &series->stream)))
+        return -EBADF;
+    return write_and_close(hh_place_open_stream(path), content);
+}
+
+// Renaming over a file makes ext4 start writing the new one to disk at once; exchanging does not.
+static int put_in_place(const char *partial, const char *path) {
+    struct stat old;
+    if (hh_lstat(path, &old) != 0 || !S_ISREG(old.st_mode) ||
+        HH_SYSCALL(SYS_renameat2, AT_FDCWD, partial, AT_FDCWD, path, RENAME_EXCHANGE) != 0)
+        return hh_rename(partial, path);
+    hh_unlink(partial);
+    return 0;
+}
+
+static int write_whole(struct series *series, const char *path, const struct hh_content *content) {
+    char partial[HH_PATH_ROOM];
+    hh_series_hidden_path(partial, series, "part");
+    // O_EXCL follows no link. What is in the way was left by a killed run, or planted.
+    int descriptor = hh_open(partial, O_WRONLY | O_CREAT | O_EXCL, 0664);
+    if (descriptor == -EEXIST && hh_unlink(partial) == 0)
+        descriptor = hh_open(partial, O_WRONLY | O_CREAT | O_EXCL, 0664);
+    int error = write_and_close(descriptor, content);
+    if (!error && !content->number && series->follows_exec) {
+        hh_earlier_image_keep(path);
+        series->follows_exec = false;
+    }
+    if (!error)
+        error = put_in_place(partial, path);
+    if (error && descriptor >= 0)
+        hh_unlink(partial);
+    return error;
+}
+
+// A dump never replaces a file, and HOTHEAP_KEEP deletes none that was in the way.
+static void skip_taken_numbers(struct series *series, char *path) {
+    while (hh_lstat(path, &(struct stat){0}) == 0 && !hh_place_is_stream(path)) {
+        series->first = ++series->next;
+        hh_series_file_path(path, series, HH_FILE_HEAP_DUMP, series->next);
+    }
+}
+
+static void count_dump(struct series *series) {
+    unsigned number = series->next++;
+    if (hh_settings.keep && !series->is_stream && number - series->first > hh_settings.keep) {
+        char path[HH_PATH_ROOM];
+        hh_series_file_path(path, series, HH_FILE_HEAP_DUMP, number - hh_settings.keep);
+        hh_unlink(path);
+    }
+}
+
+struct file_job {
+    enum hh_file file;
+    struct hh_content content;
+    bool is_refresh, written;
+};
+
+static void write_file(void *argument) {
+    struct file_job *job = argument;
+    struct series *series =
+        &hh_all_series[job->file == HH_FILE_CPU ? HH_SERIES_CPU : HH_SERIES_HEAP];
+    // What has gone down a stream cannot be replaced.
+    if (!series->open || (series->is_stream && job->is_refresh))
+        return;
+    int error = hh_series_prepare(series);
+    char path[HH_PATH_ROOM];
+    hh_series_file_path(path, series, job->file, series->next);
+    if (!error && job->file == HH_FILE_HEAP_DUMP) {
+        if (!series->is_stream)
+            skip_taken_numbers(series, path);
+        job->content.number = series->next;
+        job->content.compressed = hh_settings.compress;
+    }
+    if (!error)
+        error = series->is_stream || hh_place_is_stream(path)
+                    ? write_stream(series, path, &job->content)
+                    : write_whole(series, path, &job->content);
+    if (error) {
+        hh_series_report(series, job->file, error, "Failed writing cpu profile to");
+        return;
+    }
+    series->written = job->written = true;
+    if (job->file == HH_FILE_HEAP_PEAK)
+        peak.lag_offset = hh_lstat(path, &peak.file) == 0 ? hh_sink_lag_offset() : 0;
+    else
+        series->reported_error = 0;
+    if (job->file == HH_FILE_HEAP_DUMP) {
+        hh_message(HH_PROGRESS, "Dumping heap profile to %s (%s)", path + series->shown_at,
+                   job->content.reason ? job->content.reason : "");
+        count_dump(series);
+    }
+}
+
+bool hh_write_file(enum hh_file file, const char *reason, hh_output_body *body, bool wait) {
+    struct file_job job = {
+        .file = file,
+        .content = {.body = body, .reason = reason, .with_lag = file == HH_FILE_HEAP_PEAK},
+        .is_refresh = file == HH_FILE_HEAP_PEAK || (file == HH_FILE_CPU && !wait),
+    };
+    hh_writer_run(write_file, &job, wait);
+    return job.written;
+}
+
+struct amend_job {
+    const char *text;
+    bool amended;
+};
+
+static void amend_peak(void *argument) {
+    struct amend_job *job = argument;
+    const struct series *series = &hh_all_series[HH_SERIES_HEAP];
+    if (!series->open || !peak.lag_offset)
+        return;
+    char path[HH_PATH_ROOM], line[HH_LAG_LINE];
+    hh_series_file_path(path, series, HH_FILE_HEAP_PEAK, 0);
+    int descriptor = hh_open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK, 0);
+    if (descriptor < 0)
+        return;
+    hh_sink_lag_line(line, job->text);
+    struct stat file;
+    job->amended = hh_fstat(descriptor, &file) == 0 && hh_same_file(&file, &peak.file) &&
+                   HH_SYSCALL(SYS_pwrite64, descriptor, line, sizeof line, peak.lag_offset) > 0;
+    hh_close(descriptor);
+}
+
+bool hh_peak_amend(const char *text) {
+    struct amend_job job = {text, false};
+    hh_writer_run(amend_peak, &job, false);
+    return job.amended;
+}

@@ -1,0 +1,26 @@
+#include "base/settings.h"
+#include "control/profilers.h"
+#include "control/threads.h"
+#include "shim/process/wrapper.h"
+
+void hh_start(void) {
+    static _Atomic bool started;
+    if (atomic_exchange(&started, true))
+        return;
+    int saved_errno = errno;
+    hh_settings_read();
+    if (!hh_has_allocator)
+        hh_settings.heap_name = NULL;
+    hh_watch_fork();
+    hh_watch_exit();
+    hh_profilers_start_from_environment();
+    errno = saved_errno;
+}
+
+// The priority puts it before a program's own constructors when it is linked from the archive.
+__attribute__((constructor(101))) static void start_on_load(void) {
+    // Under dlopen this may be any thread.
+    if (gettid() == getpid())
+        hh_threads_begin(0);
+    hh_start();
+}

@@ -1,0 +1,30 @@
+// In libhotheap_cpu.so the program keeps its malloc, and there is no heap profiler to start.
+#include "alloc/fork.h"
+#include "heap/heap.h"
+#include "shim/process/wrapper.h"
+
+const bool hh_has_allocator = false;
+
+void hh_alloc_lock_all(void) {}
+void hh_alloc_unlock_all(void) {}
+
+bool hh_heap_start(uint64_t sample) {
+    (void)sample;
+    return false;
+}
+
+bool hh_heap_running(void) {
+    return false;
+}
+
+uint64_t hh_heap_allocated_bytes(void) {
+    return 0;
+}
+
+void hh_heap_dump(const char *reason) {
+    (void)reason;
+}
+
+void hh_heap_dump_final(void) {}
+void hh_heap_stop(void) {}
+void hh_heap_after_fork(void) {}
