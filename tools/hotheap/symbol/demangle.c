@@ -35,16 +35,16 @@ static bool try_demangler(demangler *demangle, const char *symbol, int options, 
 static void cut_clone_suffix(char *symbol) {
     static const char *const suffixes[] = {"cold",     "isra", "part",   "constprop",
                                            "lto_priv", "llvm", "__uniq", "localalias"};
-    for (char *dot = symbol; (dot = strchr(dot, '.')); dot++) {
-        for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
-            if (dot == symbol || !g_str_has_prefix(dot + 1, suffixes[i]))
-                continue;
-            const char *rest = dot + 1 + strlen(suffixes[i]);
-            if (!*rest || (*rest == '.' && (g_ascii_isdigit(rest[1]) || i == 0))) {
-                *dot = '\0';
-                return;
-            }
-        }
+    char *end = symbol + strlen(symbol);
+    for (char *dot; (dot = memrchr(symbol, '.', end - symbol)) && dot > symbol; end = dot) {
+        size_t length = end - dot - 1, i = 0;
+        while (i < G_N_ELEMENTS(suffixes) &&
+               (strlen(suffixes[i]) != length || memcmp(dot + 1, suffixes[i], length) != 0))
+            i++;
+        if (i < G_N_ELEMENTS(suffixes))
+            *dot = '\0';
+        else if (strspn(dot + 1, "0123456789") < length)
+            return;
     }
 }
 
@@ -143,7 +143,7 @@ static bool looks_like_cpp(const char *name) {
     size_t head = strcspn(name, "<(");
     return strstr(name, "::")
                ? !strchr(name, '/') && !strchr(name, ';')
-               : head > 0 && name[head] && is_word(name[head - 1]) && strcspn(name, ".:/") > head;
+               : head > 0 && name[head] && is_word(name[head - 1]) && !strpbrk(name, ".:/");
 }
 
 char *demangle_symbol(const char *symbol, bool full) {
@@ -154,8 +154,12 @@ char *demangle_symbol(const char *symbol, bool full) {
     g_autoptr(GString) name = g_string_new(NULL);
     bool mangled = bare[0] == '_' && strlen(bare) <= MAX_SYMBOL_LENGTH;
     bool rust = mangled && try_demangler(rust_demangle_callback, bare, 0, name);
-    int options = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT | (full ? DMGL_PARAMS : 0) | DMGL_RET_DROP;
-    bool cpp = mangled && !rust && try_demangler(cplus_demangle_v3_callback, bare, options, name);
+    // Where the parameters defeat the demangler, the name alone may not.
+    int options = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT | DMGL_RET_DROP;
+    bool cpp =
+        mangled && !rust &&
+        ((full && try_demangler(cplus_demangle_v3_callback, bare, options | DMGL_PARAMS, name)) ||
+         try_demangler(cplus_demangle_v3_callback, bare, options, name));
     if (!rust && !cpp) {
         g_string_assign(name, bare);
         rust = bare[0] == '<' && strstr(bare, ">::");
@@ -163,7 +167,9 @@ char *demangle_symbol(const char *symbol, bool full) {
     }
 
     GString *shown = g_string_new(NULL);
-    if (full || !(rust ? shorten_rust(name->str, shown) : cpp && shorten_cpp(name->str, shown)))
+    bool shortened =
+        !full && (rust ? shorten_rust(name->str, shown) : cpp && shorten_cpp(name->str, shown));
+    if (!shortened || shown->len == 0)
         g_string_assign(shown, name->str);
     return g_string_free(g_string_append(shown, stub ? "@plt" : ""), false);
 }

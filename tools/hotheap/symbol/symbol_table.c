@@ -9,13 +9,15 @@ struct symbol_table {
 
 enum { RANK_SHIFT = 32, MAX_RANKED_LENGTH = 0xffff };
 
-// Lower is better: `malloc` before `__libc_malloc`, and that before `__GI___libc_malloc`.
-static uint64_t rank_alias(const char *name, bool local) {
-    size_t underscores = MIN(strspn(name, "_"), 3);
+// Lower is better: `free` before the obsolete `cfree`, `__libc_free` and `__GI___libc_free`;
+// `memcmp` before the weak `bcmp`.
+static uint64_t rank_alias(const GElf_Sym *symbol, const char *name, bool obsolete) {
     const char *version = strchrnul(name, '@');
-    bool obsolete = *version && version[1] != '@';
-    return obsolete << 20 | local << 19 | underscores << 16 |
-           MIN(version - name, MAX_RANKED_LENGTH);
+    obsolete |= *version && version[1] != '@';
+    int binding = GELF_ST_BIND(symbol->st_info);
+    size_t underscores = MIN(strspn(name, "_"), 3);
+    return !symbol->st_size << 22 | (binding == STB_LOCAL) << 21 | obsolete << 20 |
+           underscores << 17 | (binding == STB_WEAK) << 16 | MIN(version - name, MAX_RANKED_LENGTH);
 }
 
 static void add_function(struct symbol_table *table, uint64_t start, uint64_t end, const char *name,
@@ -56,8 +58,7 @@ static bool read_symbols(struct symbol_table *table, const struct elf_file *file
         if (!name || !*name || !ranges_find(&file->code, symbol.st_value) ||
             g_str_has_suffix(name, "$plt") || g_str_has_suffix(name, "$pltgot"))
             continue;
-        uint64_t rank =
-            rank_alias(name, local) | is_hidden_version(versions, i) << 20 | !symbol.st_size << 21;
+        uint64_t rank = rank_alias(&symbol, name, is_hidden_version(versions, i));
         add_function(table, symbol.st_value, symbol.st_value + symbol.st_size, name, rank);
     }
     return true;
