@@ -28,10 +28,12 @@ struct listing_context {
     uint32_t margin; // source lines to keep around those that have values
 };
 
-// Both return an array of struct listing_row that owns its texts.
-GArray *listing_source(const struct annotation *annotation, const struct listing_context *context);
+// Returns an array of struct listing_row that owns its texts.
+typedef GArray *listing_maker(const struct annotation *annotation,
+                              const struct listing_context *context);
+
+listing_maker listing_source;
 
 // Before the instructions of each source line is a LISTING_SOURCE row without values, whose text
 // starts with its file's name and number and whose `line` is 0.
-GArray *listing_instructions(const struct annotation *annotation,
-                             const struct listing_context *context);
+listing_maker listing_instructions;
