@@ -72,8 +72,10 @@ def test_main_job_from_a_moved_tree(prefix, tmp_path):
 
 
 def test_find_package(prefix, tmp_path):
-    assert_consumer_works(tmp_path, "find_package(hotheap 0.1 REQUIRED)",
-                          f"-DCMAKE_PREFIX_PATH={prefix}")
+    lines = """find_package(hotheap 0.1 REQUIRED)
+               add_executable(with_collector main.c)
+               target_link_libraries(with_collector hotheap::collector)"""
+    assert_consumer_works(tmp_path, lines, f"-DCMAKE_PREFIX_PATH={prefix}")
 
 
 def test_fetch_content_needs_no_other_library(tmp_path):

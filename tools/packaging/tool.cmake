@@ -1,7 +1,12 @@
-# The hotheap command, with its manual and its completions.
+# The hotheap command, its manual and completions, and the collector, which is built from it.
 install(TARGETS hotheap_command COMPONENT tool)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC COMPONENT tool)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC COMPONENT tool)
+
+hotheap_export(hotheap_collector collector)
+install(TARGETS hotheap_collector EXPORT hotheap-collector COMPONENT tool)
+install(EXPORT hotheap-collector NAMESPACE hotheap:: DESTINATION ${package_directory} COMPONENT tool)
+hotheap_install_pkg_config(hotheap_collector tool)
 
 install(FILES completion.bash RENAME hotheap
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT tool)
