@@ -14,11 +14,13 @@ struct verdict {
     // What is left of it, or NO_LOCATION: [whether --show-from first matches here][whether the
     // stack is pruned here].
     uint32_t left[2][2];
+    bool prunes[2]; // by the first of those
 };
 
 // What they make of the stack that ends at one node.
 struct outcome {
     uint32_t node, pruned_node;
+    bool pruned;
     uint8_t matched;
 };
 
@@ -156,8 +158,10 @@ static struct verdict judge(const struct filter *filter, struct catalog *catalog
         verdict.matched |= matched[i];
     }
     for (int starts = 0; starts < 2; starts++) {
+        uint32_t end = starts ? past_outermost_show : count;
+        verdict.prunes[starts] = has(verdict.matched, PRUNE_FROM) && innermost_prune < end;
         for (int pruned = 0; pruned < 2; pruned++) {
-            uint32_t end = starts ? past_outermost_show : count, kept_count = 0;
+            uint32_t kept_count = 0;
             for (uint32_t i = pruned ? innermost_prune : 0; i < end; i++)
                 if (!has(matched[i], HIDE) && !lacks(filter, matched[i], SHOW) &&
                     (!filter->no_inlines || i == count - 1))
@@ -192,10 +196,12 @@ static void follow_stacks(struct filter *filter, struct catalog *catalog) {
         outcome->matched |= verdict->matched;
         if (lacks(filter, outcome->matched, SHOW_FROM))
             continue;
-        const uint32_t *left = verdict->left[lacks(filter, above.matched, SHOW_FROM)];
-        outcome->node = extend(catalog, id, above.node, left[false]);
-        if (has(verdict->matched, PRUNE_FROM))
-            outcome->pruned_node = extend(catalog, id, above.node, left[true]);
+        bool starts = lacks(filter, above.matched, SHOW_FROM);
+        outcome->node = extend(catalog, id, above.node, verdict->left[starts][false]);
+        if (verdict->prunes[starts]) {
+            outcome->pruned = true;
+            outcome->pruned_node = extend(catalog, id, above.node, verdict->left[starts][true]);
+        }
     }
 }
 
@@ -244,7 +250,7 @@ static uint32_t find_target(struct filter *filter, struct profile *profile, uint
         if (has(outcome.matched, IGNORE) || lacks(filter, outcome.matched, FOCUS) ||
             lacks(filter, outcome.matched, SHOW_FROM))
             return DROPPED;
-        pruned = outcome.pruned_node != ROOT_NODE;
+        pruned = outcome.pruned;
         sample.node = pruned ? outcome.pruned_node : outcome.node;
         sample.cut &= !filter->patterns[SHOW_FROM];
     }

@@ -17,7 +17,7 @@ struct track {
 struct leaks_state {
     struct tree *tree;
     uint32_t added;
-    int64_t first_time_ns;
+    struct profile_info first;
     GArray *tracks;
     GArray *track_of; // by node: 1 + its place in `tracks`
     struct track all;
@@ -59,7 +59,9 @@ static struct track *find_track(struct leaks_state *state, uint32_t sample) {
     return &g_array_index(state->tracks, struct track, track_of[node] - 1);
 }
 
-static void add_sample(struct track *track, uint32_t sample, struct amount amount) {
+static void add_sample(struct track *track, uint32_t sample, struct amount amount, double shared) {
+    // Blocks that were sampled before the first dump and are still live cancel out of the growth.
+    amount.variance -= 2 * shared;
     amount_add(&track->now, amount);
     if (fabs(amount.value) > track->sample_value) {
         track->sample = sample;
@@ -83,32 +85,40 @@ static void advance(const struct leaks *leaks, struct track *track, bool at_exit
     track->now = (struct amount){0};
 }
 
-void leaks_add(struct leaks *leaks, const struct profile_info *info,
-               const struct measure *measure) {
+void leaks_add(struct leaks *leaks, const struct profile *dump, const struct measure *measure) {
     struct leaks_state *state = leaks->state;
-    for (uint32_t sample = 0; sample < measure->length; sample++)
-        if (measure->samples[sample].value != 0)
-            add_sample(find_track(state, sample), sample, measure->samples[sample]);
-    state->all.now = measure->total;
+    const struct profile_info *info = &dump->info;
+    if (state->added == 0)
+        state->first = *info;
+    g_autofree double *shared = measure_inherited_variances(dump, &state->first, measure->name);
+    for (uint32_t sample = 0; sample < measure->length; sample++) {
+        if (measure->samples[sample].value == 0)
+            continue;
+        double inherited = shared && state->added > 0 ? shared[sample] : 0;
+        add_sample(find_track(state, sample), sample, measure->samples[sample], inherited);
+        add_sample(&state->all, sample, measure->samples[sample], inherited);
+    }
 
     bool at_exit = state->added >= 2 && info->reason && g_str_has_prefix(info->reason, "exit");
     for (guint i = 0; i < state->tracks->len; i++)
         advance(leaks, &g_array_index(state->tracks, struct track, i), at_exit);
     advance(leaks, &state->all, false);
 
-    if (state->added++ == 0)
-        state->first_time_ns = info->time_ns;
-    bool timed = state->first_time_ns && info->time_ns > state->first_time_ns;
-    leaks->seconds = timed ? (info->time_ns - state->first_time_ns) / 1e9 : 0;
+    state->added++;
+    bool timed = state->first.time_ns && info->time_ns > state->first.time_ns;
+    leaks->seconds = timed ? (info->time_ns - state->first.time_ns) / 1e9 : 0;
     leaks->name = measure->name;
     leaks->unit = measure->unit;
 }
 
-// The variance takes the first dump's blocks to be still live, as a leak's are.
 static struct trend trend_of(const struct leaks *leaks, const struct track *track) {
     struct amount first = leaks->dump_count > 1 ? track->first : (struct amount){0};
+    // A stack whose first dump caught a start-up burst is measured from the trough after it.
+    if (track->node != ROOT_NODE && first.value > track->last.value)
+        for (uint32_t i = 0; i <= leaks->point_count / GROWTH_START_UP_DIVISOR; i++)
+            first.value = MIN(first.value, track->points[i]);
     struct trend trend = {.growth = {track->last.value - first.value,
-                                     fabs(track->last.variance - first.variance), first.value}};
+                                     MAX(track->last.variance + first.variance, 0), first.value}};
     memcpy(trend.points, track->points, sizeof trend.points);
     return trend;
 }

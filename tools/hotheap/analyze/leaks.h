@@ -43,5 +43,5 @@ typedef struct leaks Leaks;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Leaks, leaks_free)
 
 // Takes the next dump, oldest first, and the measure of its live bytes or objects.
-void leaks_add(struct leaks *leaks, const struct profile_info *info, const struct measure *measure);
+void leaks_add(struct leaks *leaks, const struct profile *dump, const struct measure *measure);
 void leaks_finish(struct leaks *leaks);

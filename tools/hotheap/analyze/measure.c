@@ -16,36 +16,40 @@ static const struct column *find_column(const struct profile *profile, const cha
     return NULL;
 }
 
-static bool counts_live_blocks(const struct column *column) {
-    return g_str_equal(column->name, COLUMN_INUSE_SPACE) ||
-           g_str_equal(column->name, COLUMN_INUSE_OBJECTS);
+static bool counts_live_blocks(const char *column) {
+    return g_str_equal(column, COLUMN_INUSE_SPACE) || g_str_equal(column, COLUMN_INUSE_OBJECTS);
+}
+
+double *measure_inherited_variances(const struct profile *later, const struct profile_info *earlier,
+                                    const char *column) {
+    // A peak has no number, and so no place among the dumps.
+    if (!earlier->run || earlier->run != later->info.run || !earlier->dump || !later->info.dump ||
+        !counts_live_blocks(column))
+        return NULL;
+    double *inherited = g_new0(double, later->catalog->sample_count);
+    bool bytes = g_str_equal(column, COLUMN_INUSE_SPACE);
+    for (guint i = 0; i < later->cohorts->len; i++) {
+        const struct cohort *cohort = &g_array_index(later->cohorts, struct cohort, i);
+        if (cohort->dump <= earlier->dump)
+            inherited[cohort->sample] += bytes ? cohort->bytes_variance : cohort->objects_variance;
+    }
+    return inherited;
 }
 
 // By sample, the covariance of a column in two profiles: the variance of what both have sampled.
 // NULL if they share nothing. Free it with g_free.
 static double *shared_variances(const struct profile *a, const struct profile *b,
                                 const struct column *column_a, const struct column *column_b) {
+    if (counts_live_blocks(column_a->name))
+        return a->info.dump > b->info.dump
+                   ? measure_inherited_variances(a, &b->info, column_a->name)
+                   : measure_inherited_variances(b, &a->info, column_a->name);
     if (!a->info.run || a->info.run != b->info.run)
         return NULL;
-    bool live = counts_live_blocks(column_a);
-    if (live && (!a->info.dump || !b->info.dump))
-        return NULL; // a peak has no place among the numbered dumps
-
-    double *shared = g_new0(double, a->catalog->sample_count);
-    if (live) {
-        const struct profile *later = a->info.dump > b->info.dump ? a : b;
-        uint64_t earlier_dump = MIN(a->info.dump, b->info.dump);
-        bool bytes = g_str_equal(column_a->unit, UNIT_BYTES);
-        for (guint i = 0; i < later->cohorts->len; i++) {
-            const struct cohort *cohort = &g_array_index(later->cohorts, struct cohort, i);
-            if (cohort->dump <= earlier_dump)
-                shared[cohort->sample] += bytes ? cohort->bytes_variance : cohort->objects_variance;
-        }
-    } else {
-        // A running total holds every sample that it held before.
-        for (uint32_t i = 0; i < a->catalog->sample_count; i++)
-            shared[i] = MIN(column_variance(column_a, i), column_variance(column_b, i));
-    }
+    // A running total holds every sample that it held before.
+    double *shared = g_new(double, a->catalog->sample_count);
+    for (uint32_t i = 0; i < a->catalog->sample_count; i++)
+        shared[i] = MIN(column_variance(column_a, i), column_variance(column_b, i));
     return shared;
 }
 

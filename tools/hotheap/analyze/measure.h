@@ -30,6 +30,11 @@ void measure_free(struct measure *measure);
 typedef struct measure Measure;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Measure, measure_free)
 
+// By sample, the part of a live column's variance that comes from blocks which an earlier dump of
+// the same run had sampled already. NULL if there is no such tie. Free it with g_free.
+double *measure_inherited_variances(const struct profile *later, const struct profile_info *earlier,
+                                    const char *column);
+
 static inline void amount_add(struct amount *sum, struct amount part) {
     sum->value += part.value;
     sum->variance += part.variance;

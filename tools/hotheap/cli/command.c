@@ -62,14 +62,26 @@ static bool parse_options(const Command *command, char ***words, gboolean *help,
     return true;
 }
 
+// The command's name and its words, with "-n5" split in two, as GOption needs it.
+static char **command_line(const Command *command, char **words) {
+    g_autoptr(GStrvBuilder) line = g_strv_builder_new();
+    g_strv_builder_add(line, command->name);
+    for (bool ours = command->placement == OPTIONS_ANYWHERE; *words; words++) {
+        const char *word = *words;
+        ours &= !g_str_equal(word, "--");
+        if (ours && g_regex_match_simple("^-[a-zA-Z][0-9]+$", word, G_REGEX_RAW, 0))
+            g_strv_builder_add_many(line, (char[]){'-', word[1], '\0'}, word + 2, NULL);
+        else
+            g_strv_builder_add(line, word);
+    }
+    return g_strv_builder_end(line);
+}
+
 static int parse_and_run(const Command *command, char **words, GError **error) {
     if (command->placement == OPTIONS_OWN)
         return command->run(words, error);
 
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add(builder, command->name);
-    g_strv_builder_addv(builder, (const char **)words);
-    g_auto(GStrv) line = g_strv_builder_end(builder);
+    g_auto(GStrv) line = command_line(command, words);
     gboolean help = FALSE;
     if (!parse_options(command, &line, &help, error))
         return EXIT_USAGE;

@@ -87,10 +87,10 @@ const Command *help_find_command(const char *name, GError **error) {
             nearest = (*command)->name;
         }
     }
-    if (nearest)
-        command_usage_error(error, "'%s' is not a command. Did you mean '%s'?", name, nearest);
-    else if (g_file_test(name, G_FILE_TEST_EXISTS))
+    if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
         command_usage_error(error, "a command comes first, as in 'hotheap top %s'", name);
+    else if (nearest)
+        command_usage_error(error, "'%s' is not a command. Did you mean '%s'?", name, nearest);
     else
         command_usage_error(error, "'%s' is not a command; 'hotheap --help' lists them", name);
     return NULL;

@@ -35,7 +35,7 @@ static bool add_dump(const struct profile *dump, void *context, GError **error) 
     series->previous = dump->info;
     g_autoptr(Measure) measure = measure_new(dump, NULL, input_settings.value, false, error);
     if (measure)
-        leaks_add(series->leaks, &dump->info, measure);
+        leaks_add(series->leaks, dump, measure);
     return measure != NULL;
 }
 

@@ -20,12 +20,11 @@ void graphviz_append_text(GString *dot, const char *text) {
     }
 }
 
-// Graphviz unescapes a tooltip twice, and lets what then looks like an entity into the SVG.
+// Graphviz reads the backslashes of a tooltip twice.
 void graphviz_append_tooltip(GString *dot, const char *name) {
     g_autofree char *text = text_name(name, TEXT_NAME_LIMIT);
     g_autoptr(GString) once = g_string_new(text);
     g_string_replace(once, "\\", "\\\\", 0);
-    g_string_replace(once, "&", "&amp;", 0);
     graphviz_append_text(dot, once->str);
 }
 

@@ -40,7 +40,9 @@ static void print_summary(const struct leaks *leaks, const struct measure *whole
     fputs("  ", stdout);
     print_sparkline(&leaks->all, leaks->point_count);
     if (count == 0)
-        puts("\n\nNothing keeps growing.");
+        printf("\n\nNothing keeps growing.%s\n",
+               leaks->all.growth.value > 0 ? " 'hotheap diff' shows what grew and then stopped."
+                                           : "");
     else
         printf("\n\nGrowth goes on at %u %s%s, by %s in all.\n", count, noun,
                count == 1                    ? ""

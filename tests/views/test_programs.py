@@ -1,0 +1,56 @@
+"""Real programs under real profilers: wrappers, source positions and changed builds."""
+
+import pytest
+from harness import LIBRARY, preloaded, program, report, rows_by_name
+
+KEPT = {"core::with_new": 100000, "core::with_vector": 32768 * 8 + 24, "core::with_strdup": 50000,
+        "allocate": 70000}
+
+
+def last_dump(directory, name, library=LIBRARY):
+    prefix = directory / name
+    settings = {"HEAPPROFILE": prefix,
+                "MALLOC_CONF": f"prof:true,lg_prof_sample:0,prof_final:true,prof_prefix:{prefix}"}
+    preloaded(program(name), env=settings, library=library)
+    return max(directory.glob(f"{name}.*.heap"))
+
+
+def flats(*arguments):
+    return {row["name"]: row["flat"] for row in report(*arguments)["rows"] if row["flat"]}
+
+
+@pytest.mark.parametrize(
+    "library, rounding", [(LIBRARY, 0), ("libtcmalloc.so.4", 0), ("libjemalloc.so.2", 0.25)]
+)
+def test_the_programs_own_function_is_on_top(tmp_path, library, rounding):
+    dump = last_dump(tmp_path, "views_containers", library)
+    assert flats("top", "--focus=^main$", dump) == pytest.approx(KEPT, rel=rounding)
+    unfolded = rows_by_name(report("top", "--no-fold", dump))
+    assert unfolded["core::with_vector"]["flat"] <= 32
+    assert any(name.startswith("std::vector") for name in unfolded)
+
+
+def test_groupings_and_patterns_for_paths(tmp_path):
+    dump = last_dump(tmp_path, "views_containers")
+    total = sum(KEPT.values())
+
+    def top(*options):
+        return flats("top", "--focus=^main$", dump, *options)
+
+    assert top("--by=line")["core::with_new containers.cc:10"] == 100000
+    assert top("--by=module") == top("--by=command") == {"views_containers": total}
+    [(file, value)] = top("--by=file").items()
+    assert file.endswith("views/containers.cc") and value == total
+    assert [value for name, value in top("--by=address").items() if "with_new" in name] == [100000]
+    assert top("--hide=^allocate$")["main"] == 70000
+    assert top("--ignore=containers.cc") == {}
+    assert top("--ignore=containers") == KEPT
+    assert top("--no-inlines") == KEPT
+    assert rows_by_name(report("top", dump))["core::with_new"]["line"] == 10
+
+
+def test_two_builds_are_matched_by_name(tmp_path):
+    before, after = last_dump(tmp_path, "views_before"), last_dump(tmp_path, "views_after")
+    assert flats("diff", before, after) == {"grows": 8000, "shrinks": -1000, "added": 500}
+    (tmp_path / "again").mkdir()
+    assert report("diff", before, last_dump(tmp_path / "again", "views_before"))["rows"] == []
