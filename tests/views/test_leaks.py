@@ -80,7 +80,8 @@ def test_the_report_reads_well(tmp_path):
 
 def test_a_release_at_exit_does_not_hide_a_leak(tmp_path):
     prefix = series(tmp_path, {"main;keep": [1000 * i for i in range(8)]})
-    heap_dump(tmp_path / "app.0009.heap", [Row("main;keep", 0, 7000)], "reason: exit", dump=9)
+    reason = "reason: Exiting, 0 bytes in use"
+    heap_dump(tmp_path / "app.0009.heap", [Row("main;keep", 0, 7000)], reason, dump=9)
     assert found(prefix) == {"keep": 7000}
 
 

@@ -96,7 +96,8 @@ def test_odd_names_stay_text(tmp_path):
 
 def test_control_characters_and_huge_names_are_tamed(tmp_path):
     profile = tmp_path / "p"
-    profile.write_bytes(b"main;a\x1b[2J\x07\xc2\x9b\xe2\x80\xae\xff 5\nmain;" + b"x" * 10**5 + b" 5\n")
+    odd = b"main;a\x1b[2J\x07\xc2\x9b\xe2\x80\xae\xff  5\n"
+    profile.write_bytes(odd + b"main;" + b"x" * 10**5 + b" 5\n")
     commands = [["top"], ["tree"], ["traces"], ["peek", "."], ["leaks"], ["flame"],
                 ["graph", "--format=svg"], ["diff", folded(tmp_path / "old", {"main": 1})]]
     for command in commands:

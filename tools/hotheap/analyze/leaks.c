@@ -99,7 +99,7 @@ void leaks_add(struct leaks *leaks, const struct profile *dump, const struct mea
         add_sample(&state->all, sample, measure->samples[sample], inherited);
     }
 
-    bool at_exit = state->added >= 2 && info->reason && g_str_has_prefix(info->reason, "exit");
+    bool at_exit = state->added >= 2 && info->reason && g_str_has_prefix(info->reason, "Exiting");
     for (guint i = 0; i < state->tracks->len; i++)
         advance(leaks, &g_array_index(state->tracks, struct track, i), at_exit);
     advance(leaks, &state->all, false);

@@ -91,6 +91,8 @@ struct measure *measure_new(const struct profile *profile, const struct profile 
     *measure = (struct measure){.name = column->name,
                                 .unit = column->unit,
                                 .is_change = base != NULL,
+                                .is_wall_time = g_str_equal(column->name, COLUMN_CPU) &&
+                                                g_strcmp0(profile->info.clock, "wall") == 0,
                                 .scale = 1,
                                 .length = MAX(column->length, old ? old->length : 0)};
     measure->samples = g_new(struct amount, measure->length);

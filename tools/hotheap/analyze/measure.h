@@ -15,7 +15,8 @@ struct amount {
 struct measure {
     const char *name, *unit; // the column's
     bool is_change;
-    double scale; // what the new profile was multiplied by; 1 unless normalized
+    bool is_wall_time; // the column of CPU time holds time by the wall clock
+    double scale;      // what the new profile was multiplied by; 1 unless normalized
     struct amount total;
     uint32_t length;
     struct amount *samples; // by sample of the catalog; later samples are 0

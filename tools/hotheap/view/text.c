@@ -76,6 +76,8 @@ const char *text_measure_name(const struct measure *measure) {
         {COLUMN_ALLOC_OBJECTS, "allocations"},
         {COLUMN_CPU, "CPU time"},
     };
+    if (measure->is_wall_time)
+        return "wall-clock time";
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (g_str_equal(measure->name, names[i][0]))
             return names[i][1];
