@@ -12,11 +12,10 @@ static const struct reader *chosen_reader(void) {
     static const struct {
         const char *name;
         const struct reader *reader;
-    } choices[] = {{"heap", &heap_reader},
-                   {"cpu", &cpu_reader},
-                   {"jemalloc", &jemalloc_reader},
-                   {"proto", &proto_reader},
-                   {"folded", &folded_reader}};
+    } choices[] = {{"heap", &heap_reader},          {"cpu", &cpu_reader},
+                   {"jemalloc", &jemalloc_reader},  {"proto", &proto_reader},
+                   {"folded", &folded_reader},      {"perf-script", &perf_script_reader},
+                   {"condensed", &condensed_reader}};
     for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
         if (g_strcmp0(getenv("FUZZ_READER"), choices[i].name) == 0)
             return choices[i].reader;

@@ -1,8 +1,12 @@
 // Allocates and computes known amounts in known functions.
+#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #define NAMED __attribute__((noinline))
+
+void save_tcmalloc_profile(bool growth, const char *path);
 
 static void *volatile last;
 
@@ -32,10 +36,15 @@ NAMED void spin(double seconds) {
         }
 }
 
-// Takes the number of small blocks to keep, and the seconds to spin.
+// Takes the number of small blocks to keep, the seconds to spin, and optionally `sample` or
+// `growth` with a file for that profile of tcmalloc's.
 int main(int argc, char **argv) {
+    if (argc > 4) // tcmalloc takes its first sample only after 16 MiB
+        free(last = malloc(17 << 20));
     keep_large();
     serve(argc > 1 ? atoi(argv[1]) : 2000);
     spin(argc > 2 ? atof(argv[2]) : 0);
+    if (argc > 4)
+        save_tcmalloc_profile(strcmp(argv[3], "growth") == 0, argv[4]);
     return 0;
 }

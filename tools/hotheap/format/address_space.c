@@ -1,15 +1,12 @@
 #include "format/address_space.h"
 
+#include "model/range_map.h"
+
 enum { CACHE_BITS = 14 };
 
-struct range {
-    uint64_t start, limit;
-    uint32_t order; // in the file
-    // Of a mapping:
-    uint64_t offset;
-    const char *build_id;
-    uint32_t module;
-    const char *name; // a mapping's path, or the name of generated code
+struct mapping {
+    struct module module; // without a path if it is anonymous
+    uint32_t id;          // once sealed
 };
 
 struct known_address {
@@ -20,7 +17,9 @@ struct known_address {
 
 struct address_space {
     struct profile *profile;
-    GArray *mappings, *generated; // struct range, by start once sealed
+    GPtrArray *mappings;       // struct mapping
+    GTree *mapped, *generated; // to those, and to struct translation
+    GPtrArray *translations;
     bool has_maps, has_unmapped_address;
     uint32_t depth;
     uint32_t stack[MAX_STACK_DEPTH];
@@ -30,8 +29,10 @@ struct address_space {
 struct address_space *address_space_new(struct profile *profile) {
     struct address_space *space = g_new(struct address_space, 1);
     space->profile = profile;
-    space->mappings = g_array_new(false, false, sizeof(struct range));
-    space->generated = g_array_new(false, false, sizeof(struct range));
+    space->mappings = g_ptr_array_new_with_free_func(g_free);
+    space->translations = g_ptr_array_new_with_free_func(g_free);
+    space->mapped = range_map_new();
+    space->generated = range_map_new();
     space->has_maps = space->has_unmapped_address = false;
     space->depth = 0;
     memset(space->cache, 0, sizeof space->cache);
@@ -39,13 +40,15 @@ struct address_space *address_space_new(struct profile *profile) {
 }
 
 void address_space_free(struct address_space *space) {
-    g_array_unref(space->mappings);
-    g_array_unref(space->generated);
+    g_tree_unref(space->mapped);
+    g_tree_unref(space->generated);
+    g_ptr_array_unref(space->mappings);
+    g_ptr_array_unref(space->translations);
     g_free(space);
 }
 
 // `rest` is "r-xp OFFSET DEVICE INODE PATH".
-static bool parse_kernel_mapping(struct span rest, struct range *mapping, bool *executable) {
+static bool parse_kernel_mapping(struct span rest, struct module *mapping, bool *executable) {
     struct span permissions, device, inode;
     if (!span_take_word(&rest, &permissions) || span_length(permissions) != 4 ||
         !span_take_hex(&rest, &mapping->offset) || !span_take_word(&rest, &device) ||
@@ -56,12 +59,12 @@ static bool parse_kernel_mapping(struct span rest, struct range *mapping, bool *
         return true;
     span_skip_blanks(&rest);
     span_drop_suffix(&rest, " (deleted)");
-    mapping->name = span_intern_path(rest);
+    mapping->path = span_intern_path(rest);
     return true;
 }
 
 // `rest` is "PATH (@OFFSET) BUILDID", where the path may hold anything.
-static bool parse_identified_mapping(struct span rest, struct range *mapping) {
+static bool parse_identified_mapping(struct span rest, struct module *mapping) {
     const char *at = memrchr(rest.start, '@', span_length(rest));
     if (!at)
         return false;
@@ -70,35 +73,37 @@ static bool parse_identified_mapping(struct span rest, struct range *mapping) {
         !span_take(&tail, ")"))
         return false;
     span_skip_blanks(&path);
-    mapping->name = span_intern_path(path);
+    mapping->path = span_intern_path(path);
     if (span_take_word(&tail, &build_id))
         mapping->build_id = reader_build_id(build_id);
     return true;
 }
 
 void address_space_add_line(struct address_space *space, struct span line) {
-    struct range mapping = {.order = space->mappings->len};
+    struct module module = {0};
     bool executable = true;
-    if (!span_take_hex(&line, &mapping.start) || !span_take(&line, "-") ||
-        !span_take_hex(&line, &mapping.limit) ||
-        !(parse_kernel_mapping(line, &mapping, &executable) ||
-          parse_identified_mapping(line, &mapping)))
+    if (!span_take_hex(&line, &module.start) || !span_take(&line, "-") ||
+        !span_take_hex(&line, &module.limit) ||
+        !(parse_kernel_mapping(line, &module, &executable) ||
+          parse_identified_mapping(line, &module)))
         return;
     space->has_maps = true;
-    if (executable)
-        g_array_append_val(space->mappings, mapping);
+    // A segment with a build id has two lines.
+    const struct address_range *known = range_map_find(space->mapped, module.start);
+    if (!executable || (known && known->start == module.start && !module.build_id))
+        return;
+    struct mapping *mapping = g_memdup2(&(struct mapping){.module = module}, sizeof *mapping);
+    g_ptr_array_add(space->mappings, mapping);
+    range_map_add(space->mapped, (struct address_range){module.start, module.limit,
+                                                        module.start - module.offset, mapping});
 }
 
 void address_space_add_code(struct address_space *space, uint64_t start, uint64_t size,
                             const char *name) {
-    struct range code = {
-        .start = start, .limit = start + size, .order = space->generated->len, .name = name};
-    g_array_append_val(space->generated, code);
-}
-
-static int compare_starts(const void *left, const void *right) {
-    const struct range *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
+    struct translation code = {.start = start, .size = size, .name = name};
+    void *kept = g_memdup2(&code, sizeof code);
+    g_ptr_array_add(space->translations, kept);
+    range_map_add(space->generated, (struct address_range){start, start + size, .value = kept});
 }
 
 static bool may_be_program(const char *path) {
@@ -107,66 +112,32 @@ static bool may_be_program(const char *path) {
     return path[0] != '[' && !g_str_has_suffix(name, ".so") && !strstr(name, ".so.");
 }
 
+static struct mapping *mapping_of(GTreeNode *node) {
+    return ((const struct address_range *)g_tree_node_value(node))->value;
+}
+
 void address_space_seal(struct address_space *space) {
     struct profile_info *info = &space->profile->info;
-    g_array_sort(space->mappings, compare_starts);
-    g_array_sort(space->generated, compare_starts);
-
-    // A segment with a build id has two lines.
-    struct range *mappings = (struct range *)space->mappings->data;
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < space->mappings->len; i++)
-        if (count == 0 || mappings[count - 1].start != mappings[i].start)
-            mappings[count++] = mappings[i];
-        else if (mappings[i].build_id)
-            mappings[count - 1] = mappings[i];
-    g_array_set_size(space->mappings, count);
-
     const char *program = NULL;
-    for (uint32_t i = 0; i < count; i++) {
-        const char *path = mappings[i].name;
+    for (GTreeNode *node = g_tree_node_first(space->mapped); node; node = g_tree_node_next(node)) {
+        const char *path = mapping_of(node)->module.path;
         if (path && (path == info->program || (!program && may_be_program(path))))
             program = path;
     }
     if (!info->program)
         info->program = program;
-    for (struct range *mapping = mappings; count--; mapping++)
-        if (mapping->name)
-            mapping->module = catalog_module(
-                space->profile->catalog, &(struct module){.path = mapping->name,
-                                                          .build_id = mapping->build_id,
-                                                          .is_program = mapping->name == program,
-                                                          .start = mapping->start,
-                                                          .limit = mapping->limit,
-                                                          .offset = mapping->offset});
+    for (GTreeNode *node = g_tree_node_first(space->mapped); node; node = g_tree_node_next(node)) {
+        struct mapping *mapping = mapping_of(node);
+        mapping->module.is_program = mapping->module.path == program;
+        if (mapping->module.path)
+            mapping->id = catalog_module(space->profile->catalog, &mapping->module);
+    }
 }
 
-static const struct range *find_range(const GArray *ranges, uint64_t address) {
-    enum { OVERLAPS_TRIED = 64 };
-    uint32_t low = 0, high = ranges->len;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (g_array_index(ranges, struct range, middle).start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct range *found = NULL;
-    for (uint32_t i = low; i > 0 && low - i < OVERLAPS_TRIED; i--) {
-        const struct range *range = &g_array_index(ranges, struct range, i - 1);
-        if (address < range->limit && (!found || range->order > found->order))
-            found = range;
-    }
-    return found;
-}
-
-static uint32_t generated_location(struct catalog *catalog, const struct range *code,
+static uint32_t generated_location(struct catalog *catalog, const struct translation *code,
                                    uint64_t address) {
-    struct translation translation = {
-        .start = code->start, .size = code->limit - code->start, .name = code->name};
-    struct location place = {.offset = address,
-                             .address = address,
-                             .translation = catalog_translation(catalog, &translation)};
+    struct location place = {
+        .offset = address, .address = address, .translation = catalog_translation(catalog, code)};
     struct frame frame = {.function = catalog_function(catalog, code->name)};
     return catalog_named_location(catalog, &place, &frame, 1);
 }
@@ -174,15 +145,15 @@ static uint32_t generated_location(struct catalog *catalog, const struct range *
 static struct known_address resolve(struct address_space *space, uint64_t address) {
     struct catalog *catalog = space->profile->catalog;
     struct known_address known = {.address = address};
-    const struct range *code = find_range(space->generated, address);
-    const struct range *mapping = find_range(space->mappings, address);
+    const struct address_range *code = range_map_find(space->generated, address);
+    const struct address_range *range = range_map_find(space->mapped, address);
+    const struct mapping *mapping = range ? range->value : NULL;
     if (code) {
-        known.location = generated_location(catalog, code, address);
-    } else if (mapping && mapping->module) {
-        known.location = catalog_location(catalog, mapping->module,
-                                          address - mapping->start + mapping->offset, address);
-        known.in_allocator =
-            strstr(mapping->name, "/libjemalloc") || strstr(mapping->name, "/libtcmalloc");
+        known.location = generated_location(catalog, code->value, address);
+    } else if (mapping && mapping->id) {
+        const char *path = mapping->module.path;
+        known.location = catalog_location(catalog, mapping->id, address - range->bias, address);
+        known.in_allocator = strstr(path, "/libjemalloc") || strstr(path, "/libtcmalloc");
     } else {
         known.location = catalog_location(catalog, NO_MODULE, address, address);
         space->has_unmapped_address |= !mapping;
@@ -223,10 +194,10 @@ uint32_t address_space_end_stack(struct address_space *space) {
     return node;
 }
 
-bool address_space_check(const struct address_space *space, struct span file, GError **error) {
+bool address_space_check(const struct address_space *space, struct span text, GError **error) {
     if (!space->has_unmapped_address)
         return true;
-    if (space->has_maps && file.end[-1] != '\n')
+    if (!span_is_empty(text) && text.end[-1] != '\n')
         return reader_fail(error, "the file is cut short in its list of mapped libraries");
     if (!space->has_maps)
         profile_note(space->profile, "the profile lists no mapped libraries, so only a program "

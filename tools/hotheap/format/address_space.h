@@ -30,6 +30,6 @@ uint32_t address_space_end_stack(struct address_space *space);
 // allocator's library. Stops at anything else, which is left in `text`.
 bool address_space_push_text(struct address_space *space, struct span *text, GError **error);
 
-// Call after the last look-up, for a format that has no end mark. Fails if the file was cut in
-// its maps, and notes it if there were none.
-bool address_space_check(const struct address_space *space, struct span file, GError **error);
+// Call after the last look-up, for a format that has no end mark. Fails if `text`, which ends
+// the file, was cut in the maps, and notes it if there were none.
+bool address_space_check(const struct address_space *space, struct span text, GError **error);

@@ -5,17 +5,6 @@
 
 #include "format/span.h"
 
-// Takes the last word, and the blanks around it.
-static inline struct span span_take_last_word(struct span *span) {
-    span_trim_end(span);
-    struct span word = {span->end, span->end};
-    while (word.start > span->start && !is_blank(word.start[-1]))
-        word.start--;
-    span->end = word.start;
-    span_trim_end(span);
-    return word;
-}
-
 // What is missing is empty, or 0.
 struct perf_heading {
     struct span command, event;

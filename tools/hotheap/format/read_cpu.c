@@ -138,7 +138,7 @@ static bool read_cpu(struct profile *profile, struct span file, GError **error) 
         return false;
     profile->info.format =
         g_intern_string(annotations.present ? "hotheap CPU profile" : "gperftools CPU profile");
-    return annotations.present || address_space_check(annotations.space, file, error);
+    return annotations.present || address_space_check(annotations.space, text, error);
 }
 
 const struct reader cpu_reader = {recognizes, read_cpu};

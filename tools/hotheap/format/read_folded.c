@@ -12,13 +12,10 @@ static bool take_stack_line(struct span *text, struct span *line) {
 
 // Leaves the stack in `line`.
 static bool take_value(struct span *line, double *value) {
-    struct span number = {line->end, line->end};
-    while (number.start > line->start && !is_blank(number.start[-1]))
-        number.start--;
-    if (number.start == line->start)
+    const char *start = line->start;
+    struct span number = span_take_last_word(line);
+    if (number.start == start)
         return false;
-    line->end = number.start;
-    span_trim_end(line);
     span_skip_blanks(line);
     return span_take_number(&number, value) && span_is_empty(number);
 }

@@ -240,10 +240,11 @@ static uint32_t read_location(struct proto_file *proto, const Pprof__Location *l
         const Pprof__Function *function = entry_at(proto, proto->functions, line->function_id);
         if (!function)
             continue;
-        // A mangled name is demangled as every other is. Otherwise the readable one is the better.
+        // Our raw names and mangled ones are shortened like any other. Of the rest, the one meant
+        // for reading is the better.
         const char *name = string_at(proto, function->name);
         const char *system_name = string_at(proto, function->system_name);
-        if (!name || (system_name && system_name[0] == '_'))
+        if (!name || (system_name && (system_name[0] == '_' || proto->tables->origin)))
             name = system_name;
         if (name)
             frames[count++] = (struct frame){.function = catalog_function(catalog, name),

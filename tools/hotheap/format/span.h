@@ -66,6 +66,17 @@ static inline struct span span_take_until(struct span *span, char separator) {
     return taken;
 }
 
+// Takes the last word, and the blanks around it.
+static inline struct span span_take_last_word(struct span *span) {
+    span_trim_end(span);
+    struct span word = {span->end, span->end};
+    while (word.start > span->start && !is_blank(word.start[-1]))
+        word.start--;
+    span->end = word.start;
+    span_trim_end(span);
+    return word;
+}
+
 // Takes a line, which is given without its trailing blanks and so without a carriage return.
 static inline bool span_take_line(struct span *text, struct span *line) {
     if (span_is_empty(*text))

@@ -16,7 +16,7 @@ static void print_value(int width, const struct measure *measure, double value,
 
 static void print_share(double value, double total) {
     if (total != 0)
-        printf("%5.1f%% ", value == 0 ? 0 : value * 100 / total);
+        printf("%5.1f%% ", value * 100 / total);
     else
         printf("%6s ", value == 0 ? "nan" : value > 0 ? "+inf" : "-inf");
 }
