@@ -169,3 +169,19 @@ def test_paths_in_maps(peers, tmp_path):
     moved.symlink_to(KNOWN)
     text = (peers / "new.0001.heap").read_text().replace(str(KNOWN), f"{moved} (deleted)")
     assert flat(saved(tmp_path / "d", text)) == LIVE
+
+
+def test_files_of_format_version_1_still_open():
+    """Release 0.1.0 wrote these. Every later one must read them, so never make them anew."""
+    heap, profile = info(DATA / "version1.heap"), info(DATA / "version1.prof")
+    assert [(value["total"], value["error"]) for value in heap["values"]] == [
+        (20507, 2240), (28533200, 2354478), (19946, 2232), (26234630, 2232211)]
+    assert (heap["dump"], heap["memory"]["rss"], heap["sampling"]) == (1, 20373504, "65536")
+    assert heap["modules"][0]["build_id"] == "e1fe60049be0fd7e5b64ebde3cf11e169523d6ef"
+    assert profile["cpu_time_ns"] == 102266464
+    assert flat("--by", "thread", DATA / "version1.prof") == {"formats_known": 100_000_000}
+
+
+def test_our_library_agrees_with_gperftools(tmp_path):
+    preloaded(KNOWN, env={"HEAPPROFILE": tmp_path / "h", "HOTHEAP_COMPRESS": "zstd"})
+    assert flat("--focus", "^main$", tmp_path / "h") == LIVE

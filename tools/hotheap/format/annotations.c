@@ -107,6 +107,9 @@ static bool read_fact(struct annotations *annotations, struct span key, struct s
         info->program = text_value(value, span_intern_path);
     else if (span_equals(key, "note") && !span_is_empty(value))
         profile_note(annotations->profile, "%s", text_value(value, span_intern));
+    else if (span_equals(key, "lag") && !span_is_empty(value))
+        profile_note(annotations->profile, "this profile lags behind the true peak: %s",
+                     text_value(value, span_intern));
     else if (span_equals(key, "end"))
         annotations->ended = true;
     return true;

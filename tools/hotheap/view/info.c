@@ -9,7 +9,7 @@
 enum { HEADING_WIDTH = 15 };
 
 static const char *const memory_meanings[MEMORY_PART_COUNT] = {
-    [MEMORY_LIVE] = "blocks that the program holds, at the sizes it asked for",
+    [MEMORY_LIVE] = "blocks that the program holds, as far as they are resident",
     [MEMORY_ROUNDING] = "added to those blocks to fit size classes",
     [MEMORY_CACHED] = "free pages kept for reuse",
     [MEMORY_FRAGMENTED] = "free blocks in pages that also hold live ones",
