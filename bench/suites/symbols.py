@@ -60,5 +60,6 @@ def run(bench: Bench) -> None:
         "Addresses to inlined frames",
         ["file", "addresses", "hotheap s", "llvm s", "faster", "less CPU", "hotheap MiB",
          "llvm MiB", "same lines %"],
-        [compare(bench, file, round(count * bench.scale)) for file in files for count in (40, 4000)],
+        [compare(bench, file, round(count * bench.scale))
+         for file in files for count in (40, 4000)],
     )

@@ -34,13 +34,10 @@ static struct symbol_module *module_of(const struct annotated_address *address,
 
 // The outermost of `frames` that is the annotated function's, or NULL.
 static const struct symbol_frame *own_frame(const struct annotation *annotation,
-                                            const struct listing_context *context,
                                             const struct symbol_frame *frames, size_t count) {
-    while (count-- > 0) {
-        g_autofree char *name = demangle_symbol(frames[count].system_name, context->full_names);
-        if (g_str_equal(name, annotation->name))
+    while (count-- > 0)
+        if (g_str_equal(frames[count].name, annotation->name))
             return &frames[count];
-    }
     return NULL;
 }
 
@@ -55,7 +52,7 @@ static uint32_t find_declaration(const struct annotation *annotation,
             continue;
         const struct symbol_frame *frames;
         size_t count = symbol_module_frames(module_of(address, context), address->offset, &frames);
-        const struct symbol_frame *frame = own_frame(annotation, context, frames, count);
+        const struct symbol_frame *frame = own_frame(annotation, frames, count);
         if (frame && g_str_equal(frame->file, file) && frame->line == first_line) {
             *module = module_of(address, context);
             return frame->start_line <= first_line ? frame->start_line : 0;
@@ -64,11 +61,26 @@ static uint32_t find_declaration(const struct annotation *annotation,
     return 0;
 }
 
+// The line that closes a function declared at `start`, judged by indentation, or else a few lines
+// after `last`.
+static int64_t find_end(const struct source_file *file, uint32_t start, uint32_t last) {
+    if (start && start <= file->line_count) {
+        size_t indentation = strspn(file->lines[start - 1], " \t");
+        for (uint32_t line = last; line <= file->line_count; line++) {
+            const char *text = file->lines[line - 1];
+            size_t spaces = strspn(text, " \t");
+            if (spaces <= indentation && strchr(text, '}'))
+                return line;
+        }
+    }
+    return MIN((int64_t)last + LINES_AROUND, file->line_count);
+}
+
 // Adds the lines [first, last] that come after `*shown`.
 static void add_lines(GArray *rows, const struct source_file *file, uint32_t *shown, int64_t first,
                       int64_t last) {
     first = MAX(first, *shown + 1ll);
-    if (*shown && first > *shown + 1ll && first <= last)
+    if (file && *shown && first > *shown + 1ll && first <= last)
         add_row(rows, LISTING_GAP, "%s", "");
     for (int64_t line = first; line <= last; *shown = line++) {
         g_autofree char *text = source_file_line(file, line);
@@ -103,7 +115,8 @@ static void list_file(GArray *rows, const struct annotation *annotation,
         else if (file->newer_than_code || lines[count - 1].line > file->line_count)
             add_row(rows, LISTING_NOTE, "(newer than the binary, so lines may have moved)");
     }
-    int64_t margin = file ? context->margin : 0, end = file ? file->line_count : 0;
+    int64_t margin = file ? context->margin : 0;
+    int64_t end = file ? find_end(file, start, lines[count - 1].line) : 0;
     if (start && start < lines->line && start <= end)
         add_lines(rows, file, &shown, start, start);
     for (guint i = 0; i < count; i++) {
@@ -113,9 +126,8 @@ static void list_file(GArray *rows, const struct annotation *annotation,
         struct listing_row *row = &g_array_index(rows, struct listing_row, rows->len - 1);
         row->flat = lines[i].flat;
         row->cum = lines[i].cum;
-        int64_t last = i + 1 < count ? MIN(line + margin, lines[i + 1].line - 1)
-                                     : line + MIN(margin, LINES_AROUND);
-        add_lines(rows, file, &shown, line + 1, MIN(last, end));
+        int64_t last = i + 1 < count ? MIN(lines[i + 1].line - 1, end) : end;
+        add_lines(rows, file, &shown, line + 1, MIN(line + margin, last));
     }
 }
 
@@ -184,7 +196,7 @@ static const struct annotated_address *list_symbol(GArray *rows,
         }
         const struct symbol_frame *frames;
         size_t count = symbol_module_frames(module, instruction->offset, &frames);
-        if (!whole && amount_is_empty(cum) && !own_frame(annotation, context, frames, count)) {
+        if (!whole && amount_is_empty(cum) && !own_frame(annotation, frames, count)) {
             skipped = rows->len > first_row;
             continue;
         }
@@ -192,8 +204,7 @@ static const struct annotated_address *list_symbol(GArray *rows,
             add_row(rows, LISTING_GAP, "%s", "");
         if (frames->line &&
             (skipped || !origin || origin->line != frames->line || origin->file != frames->file))
-            add_origin(rows, context, module, origin = frames,
-                       !own_frame(annotation, context, frames, 1));
+            add_origin(rows, context, module, origin = frames, !own_frame(annotation, frames, 1));
         skipped = false;
         struct listing_row *row = add_row(rows, LISTING_INSTRUCTION, "%s", instruction->text);
         *row = (struct listing_row){row->kind, row->text, 0, instruction->address, flat, cum};

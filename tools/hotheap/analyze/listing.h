@@ -24,8 +24,8 @@ struct listing_context {
     const struct catalog *catalog;
     struct symbolizer *symbolizer;
     struct sources *sources; // NULL to read no source file, and give only lines that have values
-    bool full_names;
-    uint32_t margin; // source lines to keep around those that have values
+    bool full_names;         // as in the symbolizer's options and the annotation
+    uint32_t margin;         // source lines to keep around those that have values
 };
 
 // Returns an array of struct listing_row that owns its texts.

@@ -75,7 +75,9 @@ void debug_sections_prepare(struct elf_file *file, struct line_sections *line_se
         GElf_Shdr header;
         const char *name = elf_file_section_name(file, scn, &header);
         bool gnu_style = g_str_has_prefix(name, ".zdebug_");
-        if (!gnu_style && !g_str_has_prefix(name, ".debug_"))
+        // libdw would follow dwz's link without checking the build id of what it finds.
+        if (!gnu_style && !g_str_has_prefix(name, ".debug_") &&
+            !g_str_equal(name, ".gnu_debugaltlink"))
             continue;
         size_t i = 0;
         while (i < NEEDED_COUNT && !g_str_equal(strchr(name, '_') + 1, needed[i]))

@@ -4,11 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <lzma.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SMALLEST_PAGE = 4096, LARGEST_PAGE = 65536 };
+enum { SMALLEST_PAGE = 4096, LARGEST_PAGE = 65536, MAX_EMBEDDED_SIZE = 256 << 20 };
 
 static char *read_build_id(Elf *elf) {
     const void *bytes;
@@ -77,19 +78,39 @@ struct elf_file *elf_file_open(const char *path, GError **error) {
     return file;
 }
 
-struct elf_file *elf_file_open_vdso(void) {
-    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-    if (!header)
-        return NULL;
-    size_t size = header->e_shoff + header->e_shnum * header->e_shentsize;
-    char *image = g_memdup2(header, size);
+// Takes over `image`, also when it fails.
+static struct elf_file *open_image(char *image, size_t size, const char *path) {
     elf_version(EV_CURRENT);
-    struct elf_file *file = adopt(elf_memory(image, size), -1, "[vdso]");
+    struct elf_file *file = adopt(elf_memory(image, size), -1, path);
     if (file)
         g_ptr_array_add(file->buffers, image);
     else
         g_free(image);
     return file;
+}
+
+struct elf_file *elf_file_open_vdso(void) {
+    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+    if (!header)
+        return NULL;
+    size_t size = header->e_shoff + header->e_shnum * header->e_shentsize;
+    return open_image(g_memdup2(header, size), size, "[vdso]");
+}
+
+struct elf_file *elf_file_open_embedded(const struct elf_file *outer) {
+    Elf_Data *data = elf_getdata(elf_file_section(outer, ".gnu_debugdata"), NULL);
+    lzma_ret result = LZMA_BUF_ERROR;
+    for (size_t room = data ? 16 * data->d_size : 0;
+         room > 0 && room <= MAX_EMBEDDED_SIZE && result == LZMA_BUF_ERROR; room *= 4) {
+        g_autofree uint8_t *image = g_malloc(room);
+        uint64_t memory_limit = MAX_EMBEDDED_SIZE;
+        size_t read = 0, size = 0;
+        result = lzma_stream_buffer_decode(&memory_limit, 0, NULL, data->d_buf, &read, data->d_size,
+                                           image, &size, room);
+        if (result == LZMA_OK)
+            return open_image((char *)g_steal_pointer(&image), size, outer->path);
+    }
+    return NULL;
 }
 
 void elf_file_close(struct elf_file *file) {
@@ -154,6 +175,23 @@ const uint8_t *elf_file_bytes(const struct elf_file *file, uint64_t file_offset,
     if (!image || file_offset > total || size > total - file_offset)
         return NULL;
     return (const uint8_t *)image + file_offset;
+}
+
+bool elf_file_follows_call(const struct elf_file *file, uint64_t file_offset) {
+    enum { LONGEST_CALL = 7 };
+    const uint8_t *before = elf_file_bytes(file, file_offset - LONGEST_CALL, LONGEST_CALL);
+    if (!before)
+        return false;
+    const uint8_t *end = before + LONGEST_CALL;
+    if (file->header.e_machine == EM_AARCH64) // bl, or blr and its authenticating forms
+        return file_offset % 4 == 0 &&
+               ((end[-1] & 0xfc) == 0x94 || ((end[-1] & 0xfe) == 0xd6 && end[-2] == 0x3f));
+    if (file->header.e_machine != EM_X86_64 && file->header.e_machine != EM_386)
+        return true;
+    for (int length = 2; length <= LONGEST_CALL; length++) // ff /2, with any operand
+        if (length != 5 && end[-length] == 0xff && (end[1 - length] & 0x38) == 0x10)
+            return true;
+    return end[-5] == 0xe8;
 }
 
 // The bytes of the whole pages that hold a segment.

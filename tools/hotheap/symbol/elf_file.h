@@ -21,6 +21,9 @@ struct elf_file {
 
 struct elf_file *elf_file_open(const char *path, GError **error);
 struct elf_file *elf_file_open_vdso(void); // this machine's, or NULL
+
+// The small symbol table that Fedora's stripped files carry in .gnu_debugdata, or NULL.
+struct elf_file *elf_file_open_embedded(const struct elf_file *outer);
 void elf_file_close(struct elf_file *file);
 
 // Bytes, such as a build id, as hexadecimal text; to be freed.
@@ -40,6 +43,9 @@ bool elf_file_offset(const struct elf_file *file, uint64_t address, uint64_t *fi
 
 // The `size` bytes at a file offset, or NULL if the file ends before them.
 const uint8_t *elf_file_bytes(const struct elf_file *file, uint64_t file_offset, uint64_t size);
+
+// Whether the code before a file offset could be a call. True for processors that are not known.
+bool elf_file_follows_call(const struct elf_file *file, uint64_t file_offset);
 
 // Whether an executable mapping of `size` bytes from `file_offset` on could be of this file. A
 // debug file takes the offset of its segment from the mapping.

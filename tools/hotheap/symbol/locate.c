@@ -40,17 +40,32 @@ static bool has_build_id(const struct elf_file *file, const char *build_id) {
     return file->build_id && g_ascii_strcasecmp(file->build_id, build_id) == 0;
 }
 
+// Most bytes do not end a call, so this shows up a rebuilt file that has no build id to go by. A
+// few may fail in the right file too: signal frames and the roots of coroutines.
+static bool lacks_calls(const struct elf_file *file, const GArray *call_sites) {
+    guint missing = 0;
+    for (guint i = 0; call_sites && i < call_sites->len; i++) {
+        uint64_t offset = g_array_index(call_sites, uint64_t, i);
+        // Some writers of profile.proto leave return addresses as they are.
+        missing += !elf_file_follows_call(file, offset + 1) && !elf_file_follows_call(file, offset);
+    }
+    return missing >= 2 && 3 * missing > call_sites->len;
+}
+
 // Why `file` is not the module, to be freed; or NULL if it is.
 static char *find_mismatch(struct elf_file *file, const struct wanted_module *wanted) {
     if (wanted->build_id && !has_build_id(file, wanted->build_id))
         return g_strdup_printf("%s is not the build that was profiled: its build id is %s, not %s",
                                file->path, file->build_id ?: "missing", wanted->build_id);
-    if (file->has_code && (wanted->build_id || wanted->size == 0))
+    if (file->has_code && wanted->build_id)
         return NULL;
-    if (elf_file_fit_mapping(file, wanted->offset, wanted->size))
+    bool fits =
+        wanted->size ? elf_file_fit_mapping(file, wanted->offset, wanted->size) : file->has_code;
+    if (fits && !(file->has_code && lacks_calls(file, wanted->call_sites)))
         return NULL;
-    return g_strdup_printf("%s is not the build that was profiled: its code has another layout",
-                           file->path);
+    return g_strdup_printf("%s is not the build that was profiled: %s", file->path,
+                           fits ? "it has no calls where the stacks have them"
+                                : "its code has another layout");
 }
 
 // Passes `file` through if it is the module. Otherwise closes it, and keeps the first reason.
@@ -65,19 +80,15 @@ static struct elf_file *verified(struct elf_file *file, const struct wanted_modu
     return NULL;
 }
 
-static bool has_base_name(const char *path, const char *name) {
-    g_autofree char *base = g_path_get_basename(path);
-    return g_str_equal(base, name);
-}
-
 // BINARY stands for the program, for a module of its name and for one with its build id.
 static struct elf_file *try_binary(const char *binary, const struct wanted_module *wanted,
                                    const char *name, char **problem) {
     struct elf_file *file = binary ? elf_file_open(binary, NULL) : NULL;
     if (!file)
         return NULL;
-    bool is_library = strstr(binary, ".so") && file->header.e_entry == 0;
-    if ((wanted->is_program && !is_library) || has_base_name(binary, name) ||
+    g_autofree char *base = g_path_get_basename(binary);
+    bool is_library = g_str_has_suffix(base, ".so") || strstr(base, ".so.");
+    if ((wanted->is_program && !is_library) || g_str_equal(base, name) ||
         (wanted->build_id && has_build_id(file, wanted->build_id)))
         return verified(file, wanted, problem);
     elf_file_close(file);
@@ -176,7 +187,7 @@ struct elf_file *locate_debug_file(const struct symbol_options *options,
         if (options->binary)
             ADD_PATH(paths, options->binary);
     }
-    return first_debug_file(paths, code->build_id, crc);
+    return first_debug_file(paths, code->build_id, crc) ?: elf_file_open_embedded(code);
 }
 
 struct elf_file *locate_shared_debug_file(const struct symbol_options *options,

@@ -10,6 +10,7 @@ struct wanted_module {
     const char *build_id;  // or NULL
     uint64_t offset, size; // of an executable mapping; the size is 0 if unknown
     bool is_program;
+    GArray *call_sites; // uint64_t offsets that stacks return to, less 1; or NULL
 };
 
 // The file that held the module's code or, failing that, a debug file that can stand in for it.

@@ -34,6 +34,7 @@ static struct elf_file *dwarf_file(const struct symbol_module *module) {
 
 static void open_files(struct symbol_module *module) {
     module->code = locate_module(module->options, &module->wanted, &module->problem);
+    g_clear_pointer(&module->wanted.call_sites, g_array_unref);
     if (!module->code)
         return;
     if (!elf_file_has_dwarf(module->code))

@@ -1,2 +1,2 @@
-pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
-target_link_libraries(hotheap_tool PUBLIC PkgConfig::DEFLATE)
+pkg_check_modules(SYMBOL_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libdeflate liblzma)
+target_link_libraries(hotheap_tool PUBLIC PkgConfig::SYMBOL_LIBRARIES)

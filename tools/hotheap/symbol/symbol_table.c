@@ -162,7 +162,10 @@ struct symbol_table *symbol_table_new(const struct elf_file *code, const struct 
     table->names = g_ptr_array_new();
     table->slots = g_hash_table_new(NULL, NULL);
     table->strings = g_string_chunk_new(4096);
-    if (!read_symbols(table, debug, ".symtab") && !read_symbols(table, code, ".symtab"))
+    if (!read_symbols(table, debug, ".symtab"))
+        read_symbols(table, code, ".symtab");
+    // An embedded symbol table leaves out what is exported.
+    if (table->names->len == 0 || (debug && !elf_file_has_dwarf(debug)))
         read_symbols(table, code, ".dynsym");
     ranges_sort(&table->functions);
     extend_unsized(&table->functions, &code->code);

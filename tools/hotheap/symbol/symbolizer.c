@@ -105,6 +105,25 @@ static GArray **gather_requests(struct catalog *catalog, const struct elf_file *
     return requests;
 }
 
+// By location: whether some stack returns to it.
+static bool *find_callers(const struct profile *profile) {
+    const struct catalog *catalog = profile->catalog;
+    bool *callers = g_new0(bool, catalog->location_count);
+    for (uint32_t id = ROOT_NODE + 1; id < catalog->node_count; id++) {
+        uint32_t caller = profile->info.kind == PROFILE_HEAP ? id : catalog->nodes[id].parent;
+        callers[catalog->nodes[caller].location] = true;
+    }
+    return callers;
+}
+
+static GArray *list_call_sites(const struct job *job, const bool *callers) {
+    GArray *offsets = g_array_new(false, false, sizeof(uint64_t));
+    for (size_t i = 0; i < job->count; i++)
+        if (callers[job->requests[i].location])
+            g_array_append_val(offsets, job->requests[i].offset);
+    return offsets;
+}
+
 static int compare_requests(const void *left, const void *right) {
     const struct request *a = left, *b = right;
     return (a->offset > b->offset) - (a->offset < b->offset);
@@ -209,6 +228,7 @@ bool symbolizer_resolve(struct symbolizer *symbolizer, struct profile *profile, 
     elf_file_close(binary);
 
     g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(struct job));
+    g_autofree bool *callers = NULL;
     struct module unmapped = {.path = g_intern_string("[program]"), .is_program = true};
     for (uint32_t id = 0; id < catalog->module_count; id++) {
         if (!requests[id])
@@ -217,6 +237,10 @@ bool symbolizer_resolve(struct symbolizer *symbolizer, struct profile *profile, 
         struct job job = {symbolizer_catalog_module(symbolizer, mapped),
                           .count = requests[id]->len};
         job.requests = (void *)g_array_free(requests[id], false);
+        if (!job.module->loaded && !mapped->build_id) {
+            callers = callers ?: find_callers(profile);
+            job.module->wanted.call_sites = list_call_sites(&job, callers);
+        }
         g_array_append_val(jobs, job);
     }
     g_array_sort(jobs, compare_jobs);
