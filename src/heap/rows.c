@@ -44,7 +44,7 @@ hh_row hh_row_add(hh_stack stack) {
         return 0;
     // Two threads may each add a row for one stack. Both rows stay, and readers add them up.
     atomic_store_explicit(&hh_row_entry(place)->stack, stack, memory_order_release);
-    atomic_store_explicit(hh_stack_heap_slot(stack), row, memory_order_release);
+    atomic_store_explicit(hh_stack_slot(stack), row, memory_order_release);
     return row;
 }
 

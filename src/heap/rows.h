@@ -138,7 +138,7 @@ void hh_rows_restart(void);
 hh_row hh_row_add(hh_stack stack);
 
 HH_INLINE hh_row hh_row_of(hh_stack stack) {
-    hh_row row = atomic_load_explicit(hh_stack_heap_slot(stack), memory_order_acquire);
+    hh_row row = atomic_load_explicit(hh_stack_slot(stack), memory_order_acquire);
     return HH_LIKELY(hh_row_is_current(row)) ? row : hh_row_add(stack);
 }
 

@@ -1,0 +1,148 @@
+// Patterns that make allocators hold too much. Each prints figures in KiB, as "name value" lines.
+#include "scenario.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <unistd.h>
+
+enum { KIB = 1024, MIB = 1024 * KIB, MOST_BLOCKS = 1 << 20 };
+
+static void *blocks[MOST_BLOCKS];
+static size_t block_count;
+
+static long resident(void) {
+    long size, pages;
+    FILE *file = fopen("/proc/self/statm", "r");
+    CHECK(file && fscanf(file, "%ld %ld", &size, &pages) == 2);
+    fclose(file);
+    return pages * getpagesize() / KIB;
+}
+
+static void *fill(void *bytes) {
+    for (size_t made = block_count = 0; made < (size_t)bytes; block_count++) {
+        size_t size = 16 + (size_t)random() % 1000;
+        blocks[block_count] = memset(malloc(size), 1, size);
+        made += size;
+    }
+    return NULL;
+}
+
+static void *free_shuffled(void *unused) {
+    while (block_count) {
+        size_t chosen = (size_t)random() % block_count;
+        free(blocks[chosen]);
+        blocks[chosen] = blocks[--block_count];
+    }
+    return unused;
+}
+
+static void on_a_thread(void *(*work)(void *), size_t argument) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, work, (void *)argument) == 0);
+    pthread_join(thread, NULL);
+}
+
+static void burst(void) {
+    long before = resident();
+    fill((void *)(200UL * MIB));
+    free_shuffled(NULL);
+    printf("idle %ld\n", resident() - before);
+    malloc_trim(0);
+    printf("trimmed %ld\n", resident() - before);
+}
+
+static void trim_between_survivors(void) {
+    long before = resident();
+    for (int i = 0; i < 100000; i++)
+        blocks[i] = memset(malloc(500), 1, 500);
+    for (int i = 0; i < 100000; i++)
+        free(i % 100 ? blocks[i] : NULL);
+    malloc_trim(0);
+    for (int i = 0; i < 100000; i += 100)
+        CHECK(*(char *)blocks[i] == 1 && ((char *)blocks[i])[499] == 1);
+    printf("trimmed %ld\n", resident() - before);
+}
+
+// The owner does nothing while the others free its blocks and allocate as many again.
+static void owner_sleeps(void) {
+    fill((void *)(30UL * MIB));
+    long filled = resident();
+    for (int round = 0; round < 5; round++) {
+        on_a_thread(free_shuffled, 0);
+        on_a_thread(fill, 30UL * MIB);
+    }
+    printf("growth %ld\n", resident() - filled);
+}
+
+static pthread_key_t late_key;
+
+// Asks to run again, so that it also runs after the allocator's own destructor.
+static void again(void *rounds) {
+    free(strdup("late"));
+    pthread_setspecific(late_key, (char *)rounds - 1);
+}
+
+static void *short_life(void *unused) {
+    pthread_setspecific(late_key, (void *)4);
+    strerror(-1); // glibc frees this text after every destructor has run
+    return unused;
+}
+
+static void late_destructors(void) {
+    pthread_key_create(&late_key, again);
+    long before = 0;
+    for (int i = 0; i < 3000; i++) {
+        before = i == 500 ? resident() : before;
+        on_a_thread(short_life, 0);
+    }
+    printf("growth %ld\n", resident() - before);
+}
+
+static void sparse_blocks(void) {
+    long before = resident();
+    char *vast = calloc(4000, MIB);
+    CHECK(vast && vast[2000L * MIB] == 0);
+    for (int i = 0; i < 500; i++)
+        *(char *)(i % 2 ? malloc(200UL * KIB) : calloc(2, MIB)) = 1;
+    printf("growth %ld\n", resident() - before);
+}
+
+static void mappings(void) {
+    for (int i = 0; i < 20000; i++)
+        blocks[i] = i % 100 ? malloc(300UL * KIB) : memalign(MIB, 10);
+    for (int i = 1; i < 20000; i += 2)
+        free(blocks[i]);
+    fill((void *)(50UL * MIB));
+    FILE *maps = fopen("/proc/self/maps", "r");
+    int lines = 0;
+    for (int c; (c = getc(maps)) != EOF;)
+        lines += c == '\n';
+    printf("mappings %d\n", lines);
+}
+
+static long exhaust(size_t size) {
+    void **list = NULL, **block;
+    long bytes = 0;
+    for (; (block = malloc(size)); list = block, bytes += (long)size)
+        *block = list;
+    CHECK(errno == ENOMEM);
+    for (; list; list = block) {
+        block = *list;
+        free(list);
+    }
+    return bytes / KIB;
+}
+
+// Run under a limit. What one size has given up must serve the next.
+static void exhaustion(void) {
+    printf("start 0\n");
+    printf("small %ld\n", exhaust(1000));
+    printf("vast %ld\n", exhaust(40UL * MIB));
+    printf("large %ld\n", exhaust(MIB));
+    printf("again %ld\n", exhaust(3000));
+}
+
+SCENARIO_MAIN(SCENARIO(burst), SCENARIO(trim_between_survivors), SCENARIO(owner_sleeps),
+              SCENARIO(late_destructors), SCENARIO(sparse_blocks), SCENARIO(mappings),
+              SCENARIO(exhaustion))

@@ -1,0 +1,92 @@
+// The allocator's arithmetic, against the obvious slow ways.
+#include "alloc/bits.h"
+#include "alloc/fast.h"
+#include "base/random.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static struct hh_cache *cache;
+
+static int set_up(void **state) {
+    (void)state;
+    cache = hh_cache_of(hh_thread_attach());
+    return !cache;
+}
+
+static void each_size_gets_the_smallest_class_that_holds_it(void **state) {
+    (void)state;
+    for (size_t size = 1; size <= HH_CLASS_MAX; size++) {
+        size_t size_class = hh_class_of(size);
+        assert_in_range(size, hh_classes.size[size_class - 1] + 1, hh_classes.size[size_class]);
+        assert_true(hh_classes.size[size_class] - size < HH_MAX(HH_MIN_ALIGNMENT, size / 4));
+    }
+    assert_int_equal(hh_class_of(0), 0);
+    assert_int_equal(hh_class_of(HH_CLASS_MAX + 1), 0);
+}
+
+static void an_aligned_request_gets_a_class_whose_blocks_are_all_aligned(void **state) {
+    (void)state;
+    for (size_t alignment = 1; alignment <= HH_SLICE; alignment *= 2) {
+        for (size_t size = 1; size <= HH_CLASS_MAX; size += 1 + size / 97) {
+            size_t size_class = hh_class_of_aligned(size, alignment);
+            assert_true(hh_classes.size[size_class] >= size);
+            assert_int_equal(hh_class_stride(size_class) % alignment, 0);
+        }
+        assert_int_equal(hh_class_of_aligned(SIZE_MAX, alignment), 0);
+    }
+}
+
+static void the_stride_test_is_exact_for_any_address(void **state) {
+    (void)state;
+    uint64_t random = 1;
+    for (size_t size_class = 1; size_class < HH_CLASS_COUNT; size_class++) {
+        size_t stride = hh_class_stride(size_class);
+        for (int trial = 0; trial < 2000; trial++) {
+            uintptr_t address = hh_random(&random) >> (64 - HH_ADDRESS_BITS);
+            address += trial % 4 ? trial % 4 - 2 - address % stride : 0;
+            assert_int_equal(hh_on_stride(cache, size_class, (void *)address),
+                             address % stride == 0);
+        }
+    }
+}
+
+static void bit_searches_agree_with_a_scan(void **state) {
+    (void)state;
+    enum { BITS = 300 };
+    uint64_t random = 2, words[HH_BIT_WORDS(BITS)] = {0};
+    bool model[BITS] = {0};
+    for (int trial = 0; trial < 5000; trial++) {
+        size_t first = hh_random(&random) % BITS, count = hh_random(&random) % (BITS - first + 1);
+        bool value = hh_random(&random) % 2;
+        size_t changed = 0;
+        for (size_t i = first; i < first + count; model[i++] = value)
+            changed += model[i] != value;
+        assert_int_equal(hh_bits_assign(words, first, count, value), changed);
+
+        size_t end = hh_random(&random) % (BITS + 1), last = end;
+        while (last && model[last - 1] != value)
+            last--;
+        assert_int_equal(hh_bits_last(words, end, value), last);
+
+        size_t length = 1 + hh_random(&random) % 90, step = (size_t)1 << hh_random(&random) % 6;
+        size_t found = 0;
+        while (found + length <= end && memchr(model + found, false, length))
+            found += step;
+        assert_int_equal(hh_bits_find_run(words, end, length, step),
+                         found + length <= end ? found : end);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_size_gets_the_smallest_class_that_holds_it),
+        cmocka_unit_test(an_aligned_request_gets_a_class_whose_blocks_are_all_aligned),
+        cmocka_unit_test(the_stride_test_is_exact_for_any_address),
+        cmocka_unit_test(bit_searches_agree_with_a_scan),
+    };
+    return cmocka_run_group_tests(tests, set_up, NULL);
+}
