@@ -1,6 +1,9 @@
 """The benchmark measures what it says. No test here looks at a time."""
 
 import json
+import platform
+
+import pytest
 
 from harness import BUILD, DEBIAN_PYTHON, SOURCE, run
 
@@ -10,11 +13,14 @@ def bench(*arguments, **options):
                *arguments, **options)
 
 
+def tables(suite, directory, *arguments):
+    bench(suite, "--contenders", "hotheap-on", "--json", directory / "results.json", *arguments)
+    return json.loads((directory / "results.json").read_text())["suites"][suite]["tables"]
+
+
 def test_every_workload_runs_with_both_profilers_on(tmp_path):
-    bench("allocator", "--scale", 0.01, "--contenders", "hotheap-on", "--no-huge-pages",
-          "--json", tmp_path / "results.json", "--chart", tmp_path / "chart.svg")
-    _, memory, _ = json.loads((tmp_path / "results.json").read_text())["suites"]["allocator"][
-        "tables"]
+    _, memory, _ = tables("allocator", tmp_path, "--scale", 0.01, "--no-huge-pages",
+                          "--chart", tmp_path / "chart.svg")
     on_glibc = {workload: mebibytes for workload, mebibytes, _ in memory["rows"]}
     assert len(on_glibc) == 16
     assert on_glibc["pairs"] < 4, "the runner's own memory is counted"
@@ -26,3 +32,11 @@ def test_a_peer_that_leaves_malloc_to_glibc_is_refused():
     result = bench("allocator", "--contenders", "glibc", "--peer",
                    f"idle={BUILD}/lib/libhotheap_cpu.so", status=1)
     assert "idle does not serve malloc" in result.stderr
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the ceilings are for x86-64")
+def test_fast_paths_stay_short(tmp_path):
+    malloc, free = ({row[0]: row[1] for row in table["rows"]}["hotheap-on"]
+                    for table in tables("instructions", tmp_path))
+    assert 5 < malloc <= 21
+    assert 5 < free <= 28

@@ -134,7 +134,7 @@ def test_every_command_has_a_man_page(prefix):
 COMPLETERS = {
     "bash": 'source "$0/share/bash-completion/completions/hotheap"; COMP_WORDS=("$@"); '
             'COMP_CWORD=$(($# - 1)); _hotheap hotheap; printf "%s\\n" "${COMPREPLY[@]}"',
-    "zsh": '_describe() { print -l ${(M)${${(P)2}%%:*}:#$PREFIX*} }; words=("$@"); CURRENT=$#; '
+    "zsh": '_describe() { print -l -- ${(M)${${(P)2}%%:*}:#$PREFIX*} }; words=("$@"); CURRENT=$#; '
            'PREFIX=$words[-1]; file=$0/share/zsh/vendor-completions/_hotheap; () { source $file }',
 }
 

@@ -20,7 +20,8 @@ def blocks(page, language):
 
 
 def for_each(pages):
-    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(SOURCE)))
+    return pytest.mark.parametrize("page", pages, ids=[str(page.relative_to(SOURCE))
+                                                       for page in pages])
 
 
 @for_each([page for page in [PAGES[0], *sorted(SOURCE.glob("docs/howto/*.md"))]

@@ -23,7 +23,7 @@ struct request {
 
 struct session {
     unsigned requests;
-    char preferences[4096];
+    char preferences[16384];
 };
 
 static struct session *sessions[USERS];
