@@ -15,6 +15,13 @@ struct known_address {
     bool in_allocator;
 };
 
+// A frame of the last stack that was read from text.
+struct text_frame {
+    uint32_t tail; // the length of the text from the blank before its address to the end
+    uint32_t location, node;
+    bool in_allocator;
+};
+
 struct address_space {
     struct profile *profile;
     GPtrArray *mappings;       // struct mapping
@@ -23,6 +30,9 @@ struct address_space {
     bool has_maps, has_unmapped_address;
     uint32_t depth;
     uint32_t stack[MAX_STACK_DEPTH];
+    struct span last_text;
+    uint32_t last_depth;
+    struct text_frame last_frames[MAX_STACK_DEPTH]; // root first
     struct known_address cache[1 << CACHE_BITS];
 };
 
@@ -34,7 +44,8 @@ struct address_space *address_space_new(struct profile *profile) {
     space->mapped = range_map_new();
     space->generated = range_map_new();
     space->has_maps = space->has_unmapped_address = false;
-    space->depth = 0;
+    space->depth = space->last_depth = 0;
+    space->last_text = span_of("");
     memset(space->cache, 0, sizeof space->cache);
     return space;
 }
@@ -168,23 +179,10 @@ static inline const struct known_address *look_up(struct address_space *space, u
     return known;
 }
 
-static inline bool push(struct address_space *space, uint32_t location, GError **error) {
+bool address_space_push(struct address_space *space, uint64_t address, GError **error) {
     if (space->depth == MAX_STACK_DEPTH)
         return reader_fail_depth(error);
-    space->stack[space->depth++] = location;
-    return true;
-}
-
-bool address_space_push(struct address_space *space, uint64_t address, GError **error) {
-    return push(space, look_up(space, address)->location, error);
-}
-
-bool address_space_push_text(struct address_space *space, struct span *text, GError **error) {
-    for (uint64_t address; span_take_hex(text, &address);) {
-        const struct known_address *known = look_up(space, address - 1);
-        if ((space->depth || !known->in_allocator) && !push(space, known->location, error))
-            return false;
-    }
+    space->stack[space->depth++] = look_up(space, address)->location;
     return true;
 }
 
@@ -192,6 +190,62 @@ uint32_t address_space_end_stack(struct address_space *space) {
     uint32_t node = catalog_stack(space->profile->catalog, space->stack, space->depth);
     space->depth = 0;
     return node;
+}
+
+static size_t common_suffix_length(struct span a, struct span b) {
+    size_t most = MIN(span_length(a), span_length(b)), length = 0;
+    const size_t stride = sizeof(uint64_t);
+    while (length + stride <= most &&
+           memcmp(a.end - length - stride, b.end - length - stride, stride) == 0)
+        length += stride;
+    while (length < most && *(a.end - length - 1) == *(b.end - length - 1))
+        length++;
+    return length;
+}
+
+// Neighbouring rows mostly end in the same callers, whose text is then compared and not parsed.
+bool address_space_take_stack(struct address_space *space, struct span *text, uint32_t *node,
+                              GError **error) {
+    struct text_frame *frames = space->last_frames;
+    size_t common = common_suffix_length(*text, space->last_text);
+    uint32_t kept = space->last_depth;
+    while (kept && frames[kept - 1].tail > common)
+        kept--;
+    space->last_text = *text;
+    space->last_depth = 0;
+
+    // The new frames come leaf first, so they fill the array from its far end.
+    struct span head = {text->start, text->end - (kept ? frames[kept - 1].tail : 0)};
+    uint32_t first_new = MAX_STACK_DEPTH;
+    while (!span_is_empty(head)) {
+        uint32_t tail = (uint32_t)(text->end - head.start);
+        uint64_t address;
+        if (!is_blank(*head.start) || !span_take_hex(&head, &address)) {
+            span_skip_blanks(&head);
+            if (span_is_empty(head))
+                break;
+            text->start = head.start;
+            return true;
+        }
+        if (first_new == kept)
+            return reader_fail_depth(error);
+        const struct known_address *known = look_up(space, address - 1);
+        frames[--first_new] =
+            (struct text_frame){tail, known->location, .in_allocator = known->in_allocator};
+    }
+    uint32_t depth = kept;
+    for (; first_new < MAX_STACK_DEPTH; first_new++, depth++) {
+        frames[depth] = frames[first_new];
+        frames[depth].node =
+            catalog_node(space->profile->catalog, depth ? frames[depth - 1].node : ROOT_NODE,
+                         frames[depth].location);
+    }
+    space->last_depth = depth;
+    while (depth && frames[depth - 1].in_allocator)
+        depth--;
+    *node = depth ? frames[depth - 1].node : ROOT_NODE;
+    text->start = text->end;
+    return true;
 }
 
 bool address_space_check(const struct address_space *space, struct span text, GError **error) {

@@ -26,9 +26,11 @@ void address_space_seal(struct address_space *space);
 bool address_space_push(struct address_space *space, uint64_t address, GError **error);
 uint32_t address_space_end_stack(struct address_space *space);
 
-// Pushes a line's return addresses, in hexadecimal, but for the first ones that lie in another
-// allocator's library. Stops at anything else, which is left in `text`.
-bool address_space_push_text(struct address_space *space, struct span *text, GError **error);
+// Gives the node of a text of return addresses, each in hexadecimal after a blank, without the
+// first ones that lie in another allocator's library. Anything else is left in `text`, and there
+// is no node then.
+bool address_space_take_stack(struct address_space *space, struct span *text, uint32_t *node,
+                              GError **error);
 
 // Call after the last look-up, for a format that has no end mark. Fails if `text`, which ends
 // the file, was cut in the maps, and notes it if there were none.

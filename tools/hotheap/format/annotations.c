@@ -2,6 +2,12 @@
 
 enum { FORMAT_VERSION = 1 };
 
+// A `#r` or `#b` line.
+struct row_line {
+    uint64_t row;
+    struct span fields;
+};
+
 void annotations_init(struct annotations *annotations, struct profile *profile, struct span file) {
     *annotations = (struct annotations){
         .profile = profile,
@@ -9,8 +15,8 @@ void annotations_init(struct annotations *annotations, struct profile *profile, 
         .file = file,
         .threads = g_hash_table_new(NULL, NULL),
         .labels = g_hash_table_new(NULL, NULL),
-        .row_lines = g_array_new(false, false, sizeof(struct span)),
-        .cohort_lines = g_array_new(false, false, sizeof(struct span)),
+        .row_lines = g_array_new(false, false, sizeof(struct row_line)),
+        .cohort_lines = g_array_new(false, false, sizeof(struct row_line)),
     };
 }
 
@@ -108,10 +114,18 @@ static bool read_fact(struct annotations *annotations, struct span key, struct s
     else if (span_equals(key, "note") && !span_is_empty(value))
         profile_note(annotations->profile, "%s", text_value(value, span_intern));
     else if (span_equals(key, "lag") && !span_is_empty(value))
-        profile_note(annotations->profile, "this profile lags behind the true peak: %s",
+        profile_note(annotations->profile, "this profile lags behind the peak: %s",
                      text_value(value, span_intern));
     else if (span_equals(key, "end"))
         annotations->ended = true;
+    return true;
+}
+
+static bool add_row_line(GArray *lines, struct span rest) {
+    uint64_t row;
+    if (!span_take_decimal(&rest, &row))
+        return false;
+    g_array_append_vals(lines, &(struct row_line){row, rest}, 1);
     return true;
 }
 
@@ -126,22 +140,16 @@ bool annotations_add(struct annotations *annotations, struct span line, GError *
                            " and this hotheap reads version %d; use a newer release",
                            version, FORMAT_VERSION);
     }
+    bool valid = true;
     if (span_take(&rest, "#r ")) {
-        g_array_append_val(annotations->row_lines, line);
+        valid = add_row_line(annotations->row_lines, rest);
     } else if (span_take(&rest, "#b ")) {
-        g_array_append_val(annotations->cohort_lines, line);
+        valid = add_row_line(annotations->cohort_lines, rest);
     } else if (span_take(&rest, "# ")) {
         struct span key = span_take_until(&rest, ':');
-        if (!read_fact(annotations, key, rest))
-            return reader_fail_line(error, annotations->file, line, "a number");
+        valid = read_fact(annotations, key, rest);
     }
-    return true;
-}
-
-// Takes the "#r ROW" or "#b ROW" that a line begins with.
-static bool take_row_number(struct span *line, size_t row_count, uint64_t *row) {
-    struct span key;
-    return span_take_word(line, &key) && span_take_decimal(line, row) && *row < row_count;
+    return valid || reader_fail_line(error, annotations->file, line, "a number");
 }
 
 bool annotations_seal(struct annotations *annotations, size_t row_count, GError **error) {
@@ -151,11 +159,11 @@ bool annotations_seal(struct annotations *annotations, size_t row_count, GError 
     annotations->command = reader_command(&annotations->profile->info);
     annotations->by_row = g_new0(struct span, row_count);
     for (uint32_t i = 0; i < annotations->row_lines->len; i++) {
-        struct span line = g_array_index(annotations->row_lines, struct span, i), rest = line;
-        uint64_t row;
-        if (!take_row_number(&rest, row_count, &row) || annotations->by_row[row].start)
-            return reader_fail_line(error, annotations->file, line, "the number of another row");
-        annotations->by_row[row] = line;
+        struct row_line line = g_array_index(annotations->row_lines, struct row_line, i);
+        if (line.row >= row_count || annotations->by_row[line.row].start)
+            return reader_fail(error, "line %zu: there is no such row, or it has a #r line already",
+                               span_line_number(annotations->file, line.fields.start));
+        annotations->by_row[line.row] = line.fields;
     }
     return true;
 }
@@ -197,7 +205,7 @@ bool annotations_row(const struct annotations *annotations, size_t row, struct r
                      GError **error) {
     *details = (struct row_details){.key.command = annotations->command};
     struct span line = annotations->by_row[row], rest = line, field;
-    while (span_take_word(&rest, &field))
+    while (!span_is_empty(rest) && span_take_word(&rest, &field))
         if (!read_field(annotations, field, details))
             return reader_fail_line(error, annotations->file, line, "numbers in each field");
     return true;
@@ -209,14 +217,16 @@ bool annotations_add_cohorts(const struct annotations *annotations, const uint32
     struct column *objects = profile_find_column(profile, COLUMN_INUSE_OBJECTS);
     struct column *bytes = profile_find_column(profile, COLUMN_INUSE_SPACE);
     for (uint32_t i = 0; i < annotations->cohort_lines->len; i++) {
-        struct span line = g_array_index(annotations->cohort_lines, struct span, i), rest = line;
+        struct row_line line = g_array_index(annotations->cohort_lines, struct row_line, i);
+        struct span rest = line.fields;
         struct cohort cohort;
-        uint64_t row, dump;
-        if (!take_row_number(&rest, row_count, &row) || !span_take_decimal(&rest, &dump) ||
+        uint64_t dump;
+        if (line.row >= row_count || !span_take_decimal(&rest, &dump) ||
             !take_amount(&rest, &cohort.objects_variance) ||
             !take_amount(&rest, &cohort.bytes_variance))
-            return reader_fail_line(error, annotations->file, line, "#b ROW DUMP OBJECTS BYTES");
-        cohort.sample = samples[row];
+            return reader_fail_line(error, annotations->file, line.fields,
+                                    "a row that exists, a dump and two variances");
+        cohort.sample = samples[line.row];
         cohort.dump = (uint32_t)dump;
         g_array_append_val(profile->cohorts, cohort);
         column_add(objects, cohort.sample, 0, cohort.objects_variance);

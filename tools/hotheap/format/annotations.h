@@ -9,9 +9,9 @@ struct annotations {
     struct span file;
     bool present, ended;          // the first and the last of the lines were seen
     GHashTable *threads, *labels; // from id to name
-    GArray *row_lines;            // struct span, for each `#r`
+    GArray *row_lines;            // one entry for each `#r`
     GArray *cohort_lines;         // and each `#b`
-    struct span *by_row;          // once sealed
+    struct span *by_row;          // the fields of each row's `#r`, once sealed
     const char *command;          // likewise
 };
 

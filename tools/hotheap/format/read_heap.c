@@ -87,6 +87,15 @@ static struct column *auxiliary_column(struct profile *profile, const char *name
     return column;
 }
 
+// A stack's text is compared from its end, which the processor does not foresee.
+static inline __attribute__((always_inline)) void prefetch_row(const GArray *rows,
+                                                               uint32_t current) {
+    enum { ROWS_AHEAD = 6, CACHE_LINE = 64 };
+    struct span row = g_array_index(rows, struct span, MIN(current + ROWS_AHEAD, rows->len - 1));
+    for (size_t at = 0; at < span_length(row); at += CACHE_LINE)
+        __builtin_prefetch(row.start + at);
+}
+
 // Fills `samples` by row, and adds up the rows' live bytes as they are written.
 static bool read_rows(struct heap_file *heap, struct span file, uint32_t *samples,
                       double *live_bytes, GError **error) {
@@ -103,15 +112,15 @@ static bool read_rows(struct heap_file *heap, struct span file, uint32_t *sample
     for (uint32_t row = 0; row < heap->rows->len; row++) {
         struct span line = g_array_index(heap->rows, struct span, row), rest = line;
         struct heap_counts counts;
+        prefetch_row(heap->rows, row);
         struct row_details details;
         if (!heap_counts_take(&rest, &counts) || !span_take(&rest, "@"))
             return reader_fail_line(error, file, line, "COUNT: BYTES [COUNT: BYTES] @ ADDRESSES");
-        if (!address_space_push_text(space, &rest, error) ||
-            !annotations_row(heap->annotations, row, &details, error))
+        if (!annotations_row(heap->annotations, row, &details, error) ||
+            !address_space_take_stack(space, &rest, &details.key.node, error))
             return false;
-        if (!span_is_empty(rest) && !span_take(&rest, "#"))
+        if (!span_is_empty(rest))
             return reader_fail_line(error, file, rest, "an address");
-        details.key.node = address_space_end_stack(space);
         uint32_t sample = samples[row] = catalog_sample(profile->catalog, &details.key);
 
         *live_bytes += counts.live.bytes;

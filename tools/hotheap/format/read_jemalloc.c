@@ -42,13 +42,12 @@ static bool read_stacks(struct profile *profile, struct address_space *space, st
         rest = line;
         if (span_take(&rest, "t") || span_take(&rest, "#"))
             continue;
-        if (span_take(&rest, "@") && !address_space_push_text(space, &rest, error))
+        if (span_take(&rest, "@") && !address_space_take_stack(space, &rest, &key.node, error))
             return false;
         if (!span_is_empty(rest))
             return reader_fail_line(error, file, rest, "@ and addresses");
         if (!take_filled_line(&text, &line) || !take_counts(line, &counts))
             return reader_fail_line(error, file, line, "t*: COUNT: BYTES [COUNT: BYTES]");
-        key.node = address_space_end_stack(space);
         uint32_t sample = catalog_sample(profile->catalog, &key);
         heap_pair_unsample(&counts.live, (double)interval);
         heap_columns_add(&live, sample, &counts.live);

@@ -4,11 +4,23 @@
 
 #include "model/index.h"
 
+// Most nodes have one child and at most one sample. Those are found here, next to what was touched
+// last, and only the others pay for a cache miss in an index.
+struct node_links {
+    uint32_t first_child, first_sample_plus_one;
+};
+
+// Stacks that follow each other in a file mostly share their outer frames.
+enum { REMEMBERED_STEPS = 256 };
+struct step {
+    struct node from;
+    uint32_t to;
+};
+
 struct catalog_indexes {
     struct index modules, functions, translations, locations, named_locations, nodes, samples;
-    // By node, a hash of its whole stack. It depends on no node id, so all the slots that a stack
-    // needs can be fetched at once.
-    uint32_t *stack_hashes;
+    struct node_links *links;                 // by node
+    struct step last_steps[REMEMBERED_STEPS]; // by level
 };
 
 // An array's capacity is the next power of two, so it is full when its count is one.
@@ -28,9 +40,9 @@ static uint32_t hash_string(uint32_t hash, const char *interned) {
     return hash_mix(hash, (uintptr_t)interned);
 }
 
-static void append_node(struct catalog *catalog, struct node node, uint32_t hash) {
-    uint32_t hash_count = catalog->node_count;
-    APPEND(catalog->indexes->stack_hashes, hash_count, hash);
+static inline void append_node(struct catalog *catalog, struct node node) {
+    uint32_t link_count = catalog->node_count;
+    APPEND(catalog->indexes->links, link_count, (struct node_links){0});
     APPEND(catalog->nodes, catalog->node_count, node);
 }
 
@@ -51,7 +63,7 @@ struct catalog *catalog_new(void) {
     APPEND(catalog->modules, catalog->module_count, (struct module){0});
     APPEND(catalog->locations, catalog->location_count, (struct location){0});
     APPEND(catalog->translations, catalog->translation_count, (struct translation){0});
-    append_node(catalog, (struct node){0}, 0);
+    append_node(catalog, (struct node){0});
     catalog->frames = g_new0(struct frame, 1); // so that catalog_frames never offsets NULL
     return catalog;
 }
@@ -63,7 +75,7 @@ struct catalog *catalog_ref(struct catalog *catalog) {
 static void clear_catalog(void *box) {
     struct catalog *catalog = box;
     for_each_index(catalog->indexes, index_clear);
-    g_free(catalog->indexes->stack_hashes);
+    g_free(catalog->indexes->links);
     g_free(catalog->indexes);
     g_free(catalog->modules);
     g_free(catalog->functions);
@@ -184,30 +196,28 @@ static bool node_matches(const void *entries, uint32_t id, const void *key) {
     return known->parent == wanted->parent && known->location == wanted->location;
 }
 
-static inline uint32_t intern_node(struct catalog *catalog, struct node node, uint32_t hash) {
-    uint32_t id = index_intern(&catalog->indexes->nodes, hash, node_matches, catalog->nodes, &node,
-                               catalog->node_count);
+uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t location) {
+    struct node node = {parent, location};
+    struct node_links *links = &catalog->indexes->links[parent];
+    uint32_t id = links->first_child;
+    if (id == ROOT_NODE)
+        id = links->first_child = catalog->node_count;
+    else if (catalog->nodes[id].location != location)
+        id = index_intern(&catalog->indexes->nodes, hash_mix(parent, location), node_matches,
+                          catalog->nodes, &node, catalog->node_count);
     if (id == catalog->node_count)
-        append_node(catalog, node, hash);
+        append_node(catalog, node);
     return id;
 }
 
-uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t location) {
-    uint32_t hash = hash_mix(catalog->indexes->stack_hashes[parent], location);
-    return intern_node(catalog, (struct node){parent, location}, hash);
-}
-
 uint32_t catalog_stack(struct catalog *catalog, const uint32_t *locations, uint32_t depth) {
-    enum { BATCH = 64 };
-    uint32_t node = ROOT_NODE, hash = 0, hashes[BATCH];
-    while (depth) {
-        uint32_t count = MIN(depth, BATCH);
-        for (uint32_t i = 0; i < count; i++) {
-            hashes[i] = hash = hash_mix(hash, locations[depth - 1 - i]);
-            index_prefetch(&catalog->indexes->nodes, hash);
-        }
-        for (uint32_t i = 0; i < count; i++)
-            node = intern_node(catalog, (struct node){node, locations[--depth]}, hashes[i]);
+    uint32_t node = ROOT_NODE;
+    for (uint32_t level = 0; level < depth; level++) {
+        uint32_t location = locations[depth - 1 - level];
+        struct step *step = &catalog->indexes->last_steps[level % REMEMBERED_STEPS];
+        if (step->from.parent != node || step->from.location != location)
+            *step = (struct step){{node, location}, catalog_node(catalog, node, location)};
+        node = step->to;
     }
     return node;
 }
@@ -219,11 +229,19 @@ static bool sample_matches(const void *entries, uint32_t id, const void *key) {
            known->command == wanted->command;
 }
 
-uint32_t catalog_sample(struct catalog *catalog, const struct sample *sample) {
+static uint32_t hash_sample(const struct sample *sample) {
     uint32_t hash = hash_string(sample->node, sample->thread);
-    hash = hash_string(hash_string(hash, sample->label), sample->command);
-    uint32_t id = index_intern(&catalog->indexes->samples, hash, sample_matches, catalog->samples,
-                               sample, catalog->sample_count);
+    return hash_string(hash_string(hash, sample->label), sample->command);
+}
+
+uint32_t catalog_sample(struct catalog *catalog, const struct sample *sample) {
+    struct node_links *links = &catalog->indexes->links[sample->node];
+    if (links->first_sample_plus_one == 0)
+        links->first_sample_plus_one = catalog->sample_count + 1;
+    uint32_t id = links->first_sample_plus_one - 1;
+    if (id < catalog->sample_count && !sample_matches(catalog->samples, id, sample))
+        id = index_intern(&catalog->indexes->samples, hash_sample(sample), sample_matches,
+                          catalog->samples, sample, catalog->sample_count);
     if (id == catalog->sample_count)
         APPEND(catalog->samples, catalog->sample_count, *sample);
     return id;

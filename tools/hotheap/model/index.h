@@ -1,5 +1,5 @@
 // A hash index over an array that its user keeps: from a key to the id of its entry. Unlike
-// GHashTable it needs no allocation for an entry, inlines the comparison and can prefetch, which
+// GHashTable it needs no allocation for an entry and inlines the comparison, which
 // is what loading millions of frames a second takes.
 #pragma once
 
@@ -27,10 +27,6 @@ static inline uint32_t hash_mix(uint32_t hash, uint64_t value) {
         (unsigned __int128)(value ^ 0xe7037ed1a0b428db) * (hash ^ 0xa0761d6478bd642f);
     uint64_t folded = (uint64_t)product ^ (uint64_t)(product >> 64);
     return (uint32_t)(folded ^ folded >> 32);
-}
-
-static inline void index_prefetch(const struct index *index, uint32_t hash) {
-    __builtin_prefetch(&index->slots[hash & index->mask]);
 }
 
 // The id of the entry that matches `key`. If there is none, records and returns `new_id`, and the
