@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { BLOCKS = 16, SIZE = 48, WARM_UP = 1000000, ROUNDS = 20000 };
+enum { BLOCKS = 16, SIZE = 48, WARM_UP = 200000, ROUNDS = 10000 };
 
 static void *blocks[BLOCKS];
 

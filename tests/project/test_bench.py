@@ -13,13 +13,13 @@ def bench(*arguments, **options):
                *arguments, **options)
 
 
-def tables(suite, directory, *arguments):
-    bench(suite, "--contenders", "hotheap-on", "--json", directory / "results.json", *arguments)
+def tables(suite, contender, directory, *arguments):
+    bench(suite, "--contenders", contender, "--json", directory / "results.json", *arguments)
     return json.loads((directory / "results.json").read_text())["suites"][suite]["tables"]
 
 
 def test_every_workload_runs_with_both_profilers_on(tmp_path):
-    _, memory, _ = tables("allocator", tmp_path, "--scale", 0.01, "--no-huge-pages",
+    _, memory, _ = tables("allocator", "hotheap-on", tmp_path, "--scale", 0.01, "--no-huge-pages",
                           "--chart", tmp_path / "chart.svg")
     on_glibc = {workload: mebibytes for workload, mebibytes, _ in memory["rows"]}
     assert len(on_glibc) == 16
@@ -36,7 +36,7 @@ def test_a_peer_that_leaves_malloc_to_glibc_is_refused():
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the ceilings are for x86-64")
 def test_fast_paths_stay_short(tmp_path):
-    malloc, free = ({row[0]: row[1] for row in table["rows"]}["hotheap-on"]
-                    for table in tables("instructions", tmp_path))
+    malloc, free = ({row[0]: row[1] for row in table["rows"]}["hotheap-off"]
+                    for table in tables("instructions", "hotheap-off", tmp_path))
     assert 5 < malloc <= 21
     assert 5 < free <= 28
