@@ -28,9 +28,11 @@ def test_the_scenario_holds_on_hotheap(name, scenario, profiling):
 
 
 def test_every_entry_point_is_exported_and_only_libc_is_needed():
-    names = set("""malloc free calloc realloc aligned_alloc memalign posix_memalign valloc pvalloc
+    names = set(
+        """malloc free calloc realloc aligned_alloc memalign posix_memalign valloc pvalloc
         malloc_usable_size cfree free_sized free_aligned_sized reallocarray malloc_size mallopt
-        mallinfo mallinfo2 malloc_stats malloc_trim malloc_info __posix_memalign""".split())
+        mallinfo mallinfo2 malloc_stats malloc_trim malloc_info __posix_memalign""".split()
+    )
     names |= {"__libc_" + n for n in "malloc free calloc realloc memalign valloc pvalloc".split()}
     nothrow, aligned = "RKSt9nothrow_t", "St11align_val_t"
     tails = ["", nothrow, aligned, aligned + nothrow]
@@ -62,6 +64,12 @@ def test_thread_local_data_is_a_few_words():
 )
 def test_misuse_stops_the_program_with_a_message(fault, sizes, profiling, tmp_path):
     for size in sizes:
-        result = preloaded(program("alloc_misuse"), fault, size, env=profiling,
-                           status=-signal.SIGABRT, cwd=tmp_path)
+        result = preloaded(
+            program("alloc_misuse"),
+            fault,
+            size,
+            env=profiling,
+            status=-signal.SIGABRT,
+            cwd=tmp_path,
+        )
         assert re.search(r"hotheap: (double free of|invalid pointer) 0x", result.stderr)
