@@ -125,3 +125,11 @@ def test_fail_above(pair, limit, status):
 
 def test_shrinkage_passes_the_gate(pair):
     hotheap("diff", "--fail-above=0", pair[1], pair[0])
+
+
+def test_stacks_end_where_they_join_the_one_above(tmp_path):
+    old = heap_dump(tmp_path / "old", [Row("main", 1)])
+    rows = [Row("main;loop;call;a;xmalloc", 900), Row("main;loop;call;b;xmalloc", 800)]
+    text = hotheap("diff", old, heap_dump(tmp_path / "new", rows)).stdout
+    assert "+900 B ← a ← call ← loop ← main\n" in text and "+800 B ← b ← call ← …\n" in text
+    assert "--hide xmalloc" in text

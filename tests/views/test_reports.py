@@ -158,6 +158,7 @@ def test_threads_labels_and_addresses(tmp_path):
     b = FIRST_ADDRESS + 2 * FUNCTION_SIZE
     assert flats(f"--address={b:#x}-{b + FUNCTION_SIZE:#x}") == {"b": 3}
     assert "no sample passes" in hotheap("top", "--command", "other", dump).stderr
+    assert "23 B, filtered from 123 B" in hotheap("top", "--thread=worker", dump).stdout
 
 
 def test_cut_stacks_are_labelled(tmp_path):

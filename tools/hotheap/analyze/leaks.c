@@ -73,16 +73,28 @@ static uint32_t point_of(const struct leaks *leaks, uint32_t dump) {
     return (uint64_t)dump * leaks->point_count / leaks->dump_count;
 }
 
-static void advance(const struct leaks *leaks, struct track *track, bool at_exit) {
+static void advance(const struct leaks *leaks, struct track *track, bool hold) {
     uint32_t dump = leaks->state->added, point = point_of(leaks, dump);
-    // What is released only as the program ends was a leak for as long as it ran.
-    if (!at_exit || track->now.value >= track->last.value)
+    if (!hold)
         track->last = track->now;
     if (dump == 0)
         track->first = track->last;
     if (dump == 0 || point != point_of(leaks, dump - 1) || track->last.value < track->points[point])
         track->points[point] = track->last.value;
     track->now = (struct amount){0};
+}
+
+// What is released only as the program ends was a leak for as long as it ran, so a site that
+// shrinks in the dump at exit keeps the values that it had.
+static void advance_tracks(const struct leaks *leaks, bool at_exit) {
+    const struct tree *tree = leaks->state->tree;
+    struct track *tracks = (void *)leaks->state->tracks->data;
+    guint count = leaks->state->tracks->len;
+    g_autofree double *change = at_exit ? g_new0(double, tree->site_count) : NULL;
+    for (guint i = 0; at_exit && i < count; i++)
+        change[tree->nodes[tracks[i].node].site] += tracks[i].now.value - tracks[i].last.value;
+    for (guint i = 0; i < count; i++)
+        advance(leaks, &tracks[i], at_exit && change[tree->nodes[tracks[i].node].site] < 0);
 }
 
 void leaks_add(struct leaks *leaks, const struct profile *dump, const struct measure *measure) {
@@ -99,9 +111,8 @@ void leaks_add(struct leaks *leaks, const struct profile *dump, const struct mea
         add_sample(&state->all, sample, measure->samples[sample], inherited);
     }
 
-    bool at_exit = state->added >= 2 && info->reason && g_str_has_prefix(info->reason, "Exiting");
-    for (guint i = 0; i < state->tracks->len; i++)
-        advance(leaks, &g_array_index(state->tracks, struct track, i), at_exit);
+    advance_tracks(leaks,
+                   state->added >= 2 && info->reason && g_str_has_prefix(info->reason, "Exiting"));
     advance(leaks, &state->all, false);
 
     state->added++;

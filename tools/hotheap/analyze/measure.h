@@ -18,6 +18,7 @@ struct measure {
     bool is_wall_time; // the column of CPU time holds time by the wall clock
     double scale;      // what the new profile was multiplied by; 1 unless normalized
     struct amount total;
+    double unfiltered; // the total before filters, if the caller knows that they took some away
     uint32_t length;
     struct amount *samples; // by sample of the catalog; later samples are 0
 };

@@ -8,8 +8,8 @@
 // Exit statuses, beside EXIT_SUCCESS and EXIT_FAILURE.
 enum { EXIT_USAGE = 2, EXIT_LIMIT_PASSED = 3 };
 
-// Options that --help lists under one title. Take text with G_OPTION_ARG_FILENAME, which keeps its
-// bytes: G_OPTION_ARG_STRING refuses all but ASCII in the C locale.
+// Options that --help lists under a title, which neighbours may share. Take text with
+// G_OPTION_ARG_FILENAME: G_OPTION_ARG_STRING refuses all but ASCII in the C locale.
 typedef struct {
     const char *title;
     const GOptionEntry *entries; // ends with G_OPTION_ENTRY_NULL

@@ -113,11 +113,11 @@ static int run_diff(char **arguments, GError **error) {
 }
 
 static const OptionGroup gate_options = {
-    "Gate", (const GOptionEntry[]){
-                {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &fail_above,
-                 "Exit with 3 if the total grew by more: 10M, 200ms, 5%", "LIMIT"},
-                G_OPTION_ENTRY_NULL,
-            }};
+    "Options", (const GOptionEntry[]){
+                   {"fail-above", 0, 0, G_OPTION_ARG_FILENAME, &fail_above,
+                    "Exit with 3 if the total grew by more: 10M, 200ms, 5%", "LIMIT"},
+                   G_OPTION_ENTRY_NULL,
+               }};
 
 const Command diff_command = {
     .name = "diff",

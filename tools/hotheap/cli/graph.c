@@ -15,15 +15,15 @@ static int run_graph(char **arguments, GError **error) {
 }
 
 static const OptionGroup size_options = {
-    "Size", (const GOptionEntry[]){
-                {"nodes", 'n', 0, G_OPTION_ARG_INT, &limits.node_count,
-                 "Draw at most this many boxes (default 60; 0 for all)", "N"},
-                {"node-fraction", 0, 0, G_OPTION_ARG_DOUBLE, &limits.node_fraction,
-                 "Leave out smaller boxes (default 0.005)", "F"},
-                {"edge-fraction", 0, 0, G_OPTION_ARG_DOUBLE, &limits.edge_fraction,
-                 "Leave out smaller calls (default 0.001)", "F"},
-                G_OPTION_ENTRY_NULL,
-            }};
+    "Options", (const GOptionEntry[]){
+                   {"nodes", 'n', 0, G_OPTION_ARG_INT, &limits.node_count,
+                    "Draw at most this many boxes (default 60; 0 for all)", "N"},
+                   {"node-fraction", 0, 0, G_OPTION_ARG_DOUBLE, &limits.node_fraction,
+                    "Leave out smaller boxes (default 0.005)", "F"},
+                   {"edge-fraction", 0, 0, G_OPTION_ARG_DOUBLE, &limits.edge_fraction,
+                    "Leave out smaller calls (default 0.001)", "F"},
+                   G_OPTION_ENTRY_NULL,
+               }};
 
 const Command graph_command = {
     .name = "graph",

@@ -25,7 +25,8 @@ void help_print_command(const Command *command) {
     if (command->description)
         printf("\n%s", command->description);
     for (const OptionGroup *const *group = command->options; group && *group; group++) {
-        printf("\n%s:\n", (*group)->title);
+        if (group == command->options || !g_str_equal((*group)->title, group[-1]->title))
+            printf("\n%s:\n", (*group)->title);
         for (const GOptionEntry *entry = (*group)->entries; entry->long_name; entry++)
             if (!(entry->flags & G_OPTION_FLAG_HIDDEN))
                 print_option(entry);

@@ -101,17 +101,22 @@ static bool load_sides(struct input *input, GError **error) {
         measure_new(input->profile, NULL, settings->value, false, error);
     if (!unfiltered)
         return false;
-    input->unfiltered_total = unfiltered->total.value;
+
     filter_apply(input->filter, input->profile);
     input->measure =
         measure_new(input->profile, input->base, settings->value, settings->normalize, error);
-    return input->measure != NULL;
+    if (!input->measure)
+        return false;
+    double kept = column_total(profile_find_column(input->profile, unfiltered->name));
+    if (fabs(kept - unfiltered->total.value) >= 0.5)
+        input->measure->unfiltered = unfiltered->total.value;
+    return true;
 }
 
 bool input_load(struct input *input, GError **error) {
     bool loaded = load_sides(input, error);
     progress_clear();
-    if (loaded && amount_is_empty(input->measure->total) && input->unfiltered_total != 0)
+    if (loaded && amount_is_empty(input->measure->total) && input->measure->unfiltered != 0)
         command_warn("no sample passes the filters");
     return loaded;
 }

@@ -43,7 +43,6 @@ struct input {
     struct profile *profile; // the PROFILE arguments, merged
     struct profile *base;    // NULL without --base
     struct measure *measure; // --value, or its change since --base
-    double unfiltered_total; // of that column of `profile`
 
     struct weights *weights; // see input_weights
     GHashTable *notes_shown;

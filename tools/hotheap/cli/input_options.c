@@ -25,25 +25,25 @@ static gboolean set_grouping(G_GNUC_UNUSED const char *option, const char *value
     { name, 0, 0, G_OPTION_ARG_NONE, &input_settings.field, description, NULL }
 
 const OptionGroup value_options = {
-    "Value", (const GOptionEntry[]){
-                 TEXT("value", value, "inuse_space, alloc_objects, cpu, ...: see 'info'", "NAME"),
-                 TEXT("event", value, "The same, for a profile of perf events", "NAME"),
-                 G_OPTION_ENTRY_NULL,
-             }};
+    "Options", (const GOptionEntry[]){
+                   TEXT("value", value, "inuse_space, alloc_objects, cpu, ...: see 'info'", "NAME"),
+                   TEXT("event", value, "The same, for a profile of perf events", "NAME"),
+                   G_OPTION_ENTRY_NULL,
+               }};
 
 const OptionGroup grouping_options = {
-    "Grouping", (const GOptionEntry[]){
-                    {"by", 0, 0, G_OPTION_ARG_CALLBACK, set_grouping,
-                     "function, line, file, address, module, thread, label or command", "KEY"},
-                    G_OPTION_ENTRY_NULL,
-                }};
+    "Options", (const GOptionEntry[]){
+                   {"by", 0, 0, G_OPTION_ARG_CALLBACK, set_grouping,
+                    "function, line, file, address, module, thread, label, command", "KEY"},
+                   G_OPTION_ENTRY_NULL,
+               }};
 
 const OptionGroup base_options = {
-    "Comparison", (const GOptionEntry[]){
-                      TEXT("base", base, "Show the change since this profile", "OLD"),
-                      FLAG("normalize", normalize, "First scale the new profile to the old total"),
-                      G_OPTION_ENTRY_NULL,
-                  }};
+    "Options", (const GOptionEntry[]){
+                   TEXT("base", base, "Show the change since this profile", "OLD"),
+                   FLAG("normalize", normalize, "First scale the new profile to the old total"),
+                   G_OPTION_ENTRY_NULL,
+               }};
 
 const OptionGroup filter_options = {
     "Filters",

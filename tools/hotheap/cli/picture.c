@@ -7,13 +7,13 @@
 
 static char *path, *format;
 
-const OptionGroup picture_options = {"Output", (const GOptionEntry[]){
-                                                   {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
-                                                    "Its extension picks the format", "FILE"},
-                                                   {"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
-                                                    "svg, png, pdf, gif, jpg, ps or dot", "NAME"},
-                                                   G_OPTION_ENTRY_NULL,
-                                               }};
+const OptionGroup picture_options = {"Options", (const GOptionEntry[]){
+                                                    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
+                                                     "Its extension picks the format", "FILE"},
+                                                    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
+                                                     "svg, png, pdf, gif, jpg, ps or dot", "NAME"},
+                                                    G_OPTION_ENTRY_NULL,
+                                                }};
 
 const char *picture_format(const char *usual, GError **error) {
     if (!path && isatty(STDOUT_FILENO)) {

@@ -16,20 +16,20 @@ static gboolean set_order(G_GNUC_UNUSED const char *option, const char *value,
 }
 
 const OptionGroup limit_options = {
-    "Length",
+    "Options",
     (const GOptionEntry[]){
         {"rows", 'n', 0, G_OPTION_ARG_INT, &show_settings.limit, "List this many; 0 for all", "N"},
         G_OPTION_ENTRY_NULL,
     }};
 
 const OptionGroup json_options = {
-    "Output",
+    "Options",
     (const GOptionEntry[]){
         {"json", 0, 0, G_OPTION_ARG_NONE, &show_settings.json, "Print every row as JSON", NULL},
         G_OPTION_ENTRY_NULL,
     }};
 
-const OptionGroup order_options = {"Order",
+const OptionGroup order_options = {"Options",
                                    (const GOptionEntry[]){
                                        {"sort", 0, 0, G_OPTION_ARG_CALLBACK, set_order,
                                         "self (the default) or children", "COLUMN"},

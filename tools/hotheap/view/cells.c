@@ -71,7 +71,7 @@ static bool starts_program(const char *name) {
     return g_str_has_prefix(name, "__libc_start_") || g_str_equal(name, "start_thread");
 }
 
-void cells_stack(const struct tree *tree, uint32_t node, const char *label) {
+void cells_stack(const struct tree *tree, uint32_t node, uint32_t above, const char *label) {
     const struct tree_node *nodes = tree->nodes;
     uint32_t first = nodes[node].parent;
     if (!*label && (first == ROOT_NODE || starts_program(tree->sites[nodes[first].site].name)))
@@ -102,8 +102,25 @@ void cells_stack(const struct tree *tree, uint32_t node, const char *label) {
         column += length;
         if (g_str_equal(raw, "main"))
             break;
+        while (above > caller)
+            above = nodes[above].parent;
+        if (above == caller && nodes[caller].parent != ROOT_NODE) {
+            fputs(" ← …", stdout);
+            break;
+        }
     }
     puts(text_style(STYLE_PLAIN));
+}
+
+void cells_wrapper_hint(const struct measure *measure, const struct tree *tree, uint32_t site) {
+    bool of_heap =
+        g_str_has_prefix(measure->name, "inuse_") || g_str_has_prefix(measure->name, "alloc_");
+    const char *name = tree->sites[site].name;
+    if (of_heap && tree->grouping == BY_FUNCTION &&
+        g_regex_match_simple("^\\w*([mMcC]|[rR]e)alloc$", name,
+                             G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0))
+        cells_remark("\nIf %s only wraps malloc, --hide %s charges its callers instead.", name,
+                     name);
 }
 
 void cells_more_stacks(const struct measure *measure, guint count, struct amount rest) {
@@ -114,7 +131,11 @@ void cells_more_stacks(const struct measure *measure, guint count, struct amount
 }
 
 void cells_more_rows(const struct measure *measure, guint count, struct amount rest) {
-    if (count > 0)
+    if (count == 0)
+        return;
+    if (amount_is_zero(rest))
+        cells_remark("\n%u more. Use -n 0 to list them all.", count);
+    else
         cells_remark("\n%u more, with %s. Use -n 0 to list them all.", count,
                      text_amount(measure, rest).text);
 }

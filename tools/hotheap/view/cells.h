@@ -23,8 +23,12 @@ void cells_headline(const struct measure *measure);
 // The site's name and, if it is known, the line. Ends the row.
 void cells_site(const struct tree *tree, uint32_t site, struct frame line);
 
-// Under a row: a label, then the callers of a node, nearest first, on a few lines.
-void cells_stack(const struct tree *tree, uint32_t node, const char *label);
+// Under a row: a label, then the callers of a node, nearest first, on a few lines. They end where
+// they join the stack of `above`, which is the node shown last under this row, or ROOT_NODE.
+void cells_stack(const struct tree *tree, uint32_t node, uint32_t above, const char *label);
+
+// Points to --hide if a heap report's first site looks like the program's own malloc wrapper.
+void cells_wrapper_hint(const struct measure *measure, const struct tree *tree, uint32_t site);
 
 // Say how many stacks of a row, or rows of a report, were left out, if any were.
 void cells_more_stacks(const struct measure *measure, guint count, struct amount rest);

@@ -60,7 +60,7 @@ static void print_stacks(const struct leak *leak, const struct tree *tree,
     guint count = leak->stacks->len, shown = MIN(count, CHOSEN_STACKS);
     struct amount rest = leak->trend.growth;
     for (guint i = 0; i < shown; i++) {
-        cells_stack(tree, stacks[i].node,
+        cells_stack(tree, stacks[i].node, i ? stacks[i - 1].node : ROOT_NODE,
                     count > 1 ? text_amount(whole, stacks[i].trend.growth).text : "");
         rest.value -= stacks[i].trend.growth.value;
     }
@@ -115,4 +115,5 @@ void show_leaks(const struct leaks *leaks, const struct tree *tree, uint32_t lim
         rest.value -= growth.value;
     }
     cells_more_rows(&whole, leaks->found->len - shown, rest);
+    cells_wrapper_hint(&whole, tree, g_array_index(leaks->found, struct leak, 0).site);
 }

@@ -31,11 +31,12 @@ static void print_name_heading(const struct tree *tree) {
     putchar('\n');
 }
 
-static void print_rest_of_rows(const struct measure *measure, const GArray *rows, guint shown) {
+static void print_ending(const struct weights *weights, const GArray *rows, guint shown) {
     struct amount rest = {0};
     for (guint i = shown; i < rows->len; i++)
         amount_add(&rest, g_array_index(rows, struct row, i).flat);
-    cells_more_rows(measure, rows->len - shown, rest);
+    cells_more_rows(weights->measure, rows->len - shown, rest);
+    cells_wrapper_hint(weights->measure, weights->tree, g_array_index(rows, struct row, 0).site);
 }
 
 // The rows that have something to show in the column that they are sorted by, or in either.
@@ -93,7 +94,7 @@ void show_top(const struct weights *weights, enum row_order order, const struct 
             print_churn_cells(churn[row->site]);
         cells_site(weights->tree, row->site, lines[row->site]);
     }
-    print_rest_of_rows(measure, rows, shown);
+    print_ending(weights, rows, shown);
 }
 
 static void print_stacks_behind(const struct weights *weights, const struct stack_choice *choice) {
@@ -104,7 +105,7 @@ static void print_stacks_behind(const struct weights *weights, const struct stac
         uint32_t node = choice->nodes[shown];
         if (fabs(weights->self[node].value) < NOTABLE_STACK * first)
             break;
-        cells_stack(weights->tree, node,
+        cells_stack(weights->tree, node, shown ? choice->nodes[shown - 1] : ROOT_NODE,
                     choice->count > 1 ? text_amount(measure, weights->self[node]).text : "");
     }
     struct amount rest = choice->total;
@@ -144,7 +145,7 @@ void show_diff(const struct weights *weights, enum row_order order, uint32_t lim
         if (order == ORDER_BY_FLAT)
             print_stacks_behind(weights, &stacks[row->site]);
     }
-    print_rest_of_rows(measure, rows, shown);
+    print_ending(weights, rows, shown);
 }
 
 static void print_churn_line(struct churn churn) {

@@ -103,6 +103,9 @@ char *text_headline(const struct measure *measure) {
     g_string_append(line, text_amount(measure, total).text);
     if (*text_error(measure, total).text)
         g_string_append_printf(line, " %s", text_error(measure, total).text);
+    if (!measure->is_change && measure->unfiltered != 0)
+        g_string_append_printf(line, ", filtered from %s",
+                               text_value(measure->unfiltered, measure->unit).text);
     if (measure->is_change && total.base != 0)
         g_string_append_printf(line, " (%s)", text_share(measure, total).text);
     return g_string_free(line, FALSE);
