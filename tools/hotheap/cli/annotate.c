@@ -80,7 +80,8 @@ int annotate_run(char **arguments, listing_maker *make_listing, GError **error) 
     struct pattern pattern = {.text = arguments[0] && arguments[1] ? *arguments++ : NULL};
     g_autoptr(GError) bad_regex = NULL;
     g_autofree char *valid = g_utf8_make_valid(pattern.text ?: "", -1);
-    g_autoptr(GRegex) regex = pattern.regex = g_regex_new(valid, 0, 0, &bad_regex);
+    g_autoptr(GRegex) regex = g_regex_new(valid, 0, 0, &bad_regex);
+    pattern.regex = regex;
     g_autoptr(Input) input = input_open(arguments, error);
     if (!input)
         return EXIT_FAILURE;
