@@ -4,7 +4,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from harness import hotheap, report
+from harness import hotheap, report, run
 from views.made_up import folded
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -119,3 +119,19 @@ def test_only_layout_needs_graphviz(tmp_path, pair):
 def test_no_change_still_draws(pair):
     assert graph_nodes(hotheap("graph", "--format=svg", "--base", pair[0], pair[0]).stdout) == {}
     assert flame_boxes(hotheap("flame", "--base", pair[0], pair[0]).stdout) == {}
+
+
+def test_a_flame_graph_zooms_and_searches_in_a_browser(tmp_path, pair):
+    user = """<script>
+        window.prompt = () => "SHRINK";
+        document.dispatchEvent(new KeyboardEvent("keydown", {key: "/"}));
+        document.querySelectorAll("#boxes > g")[1].dispatchEvent(new MouseEvent("click"));
+    </script></svg>"""
+    page = tmp_path / "flame.svg"
+    page.write_text(hotheap("flame", pair[0]).stdout.replace("</svg>", user))
+    shown = run("chromium", "--headless", "--no-sandbox", "--disable-background-networking",
+                "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND",
+                f"--user-data-dir={tmp_path / 'browser'}", "--dump-dom", page.as_uri()).stdout
+    assert '"SHRINK" is in 66.7% of the width.' in shown
+    assert float(flame_boxes(shown)["ns::grows"]["width"]) == pytest.approx(1180)
+    assert shown.count('display="none"') == 2
