@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/message.h"
 #include "base/random.h"
-#include "cpu/sampler.h"
-#include "cpu/tally.h"
+#include "cpu/records.h"
 #include "cpu/threads.h"
+#include "cpu/ticker.h"
 
 // The first comes early, so that a program that is killed young leaves a profile too.
 #define FIRST_REFRESH HH_SECOND
@@ -26,15 +26,40 @@ static struct client clients[HH_CPU_CLIENT_COUNT];
 static _Atomic uint64_t next_refresh, next_search;
 static _Atomic uint64_t saved_samples, saved_bytes;
 static HH_THREAD_LOCAL bool in_filter;
+// Where a timer's signal last found this thread; beside perf events, that was mostly in the kernel.
+static HH_THREAD_LOCAL hh_stack last_tick_stack;
 
 static bool any_running(void) {
     return HH_LOAD(clients[HH_CPU_MAIN].running) || HH_LOAD(clients[HH_CPU_TIMED].running);
 }
 
+static void add_samples(enum hh_cpu_client client, hh_stack stack, uint64_t periods) {
+    hh_records_add(client, stack, periods);
+    HH_ADD(clients[client].samples, periods);
+}
+
+// With the lock held, when this thread's samples end for a client.
+static void settle(void) {
+    uint64_t periods = hh_cpu_settle_thread();
+    for (int client = 0; periods && last_tick_stack && client < HH_CPU_CLIENT_COUNT; client++)
+        if (HH_LOAD(clients[client].running) && !HH_LOAD(clients[client].keep))
+            add_samples(client, last_tick_stack, periods);
+}
+
+static void end_thread(struct hh_thread *thread, bool vanished) {
+    (void)thread;
+    if (vanished || !any_running())
+        return;
+    hh_signals before = hh_cpu_lock();
+    settle();
+    hh_cpu_disarm_thread();
+    hh_cpu_unlock(before);
+}
+
 static void begin(enum hh_cpu_client which) {
     struct client *client = &clients[which];
     bool first = !any_running();
-    hh_tally_clear(which);
+    hh_records_clear(which);
     HH_STORE(client->samples, 0);
     HH_STORE(client->run, hh_random_seed());
     HH_STORE(client->start_time, hh_clock(CLOCK_REALTIME));
@@ -44,6 +69,7 @@ static void begin(enum hh_cpu_client which) {
     atomic_store(&client->running, true);
     if (first) {
         HH_STORE(next_search, hh_clock(CLOCK_MONOTONIC_COARSE) + SEARCH_INTERVAL);
+        hh_thread_on_end(HH_PART_CPU, end_thread);
         hh_cpu_arm_threads();
     }
 }
@@ -64,6 +90,7 @@ bool hh_cpu_stop(enum hh_cpu_client client) {
     hh_signals before = hh_cpu_lock();
     bool running = HH_LOAD(clients[client].running);
     if (running) {
+        settle();
         HH_STORE(clients[client].cpu_at_stop, hh_clock(CLOCK_PROCESS_CPUTIME_ID));
         atomic_store(&clients[client].running, false);
         // The caller may free the filter's argument next.
@@ -98,7 +125,7 @@ void hh_cpu_after_fork(bool keep_sampling) {
 
 // Samples may fall short by a few periods for each thread without anything being wrong.
 static void note_missing_time(struct hh_output *out, uint64_t used, uint64_t sampled) {
-    uint64_t allowance = used / 10 + 10 * HH_MAX(hh_sampler_period(), 10 * HH_MILLISECOND);
+    uint64_t allowance = used / 10 + 10 * HH_MAX(hh_ticker_period(), 10 * HH_MILLISECOND);
     if (sampled + allowance < used)
         hh_output_print(out,
                         "# note: the samples cover %lu of %lu ms of CPU time; the rest went to "
@@ -111,13 +138,13 @@ void hh_cpu_write(enum hh_cpu_client which, struct hh_output *out) {
     uint64_t end = atomic_load(&client->running) ? hh_clock(CLOCK_PROCESS_CPUTIME_ID)
                                                  : HH_LOAD(client->cpu_at_stop);
     uint64_t used = end - HH_MIN(end, HH_LOAD(client->cpu_at_start));
-    struct hh_tally_totals totals = hh_tally_write_records(which, out);
+    struct hh_records_totals totals = hh_records_write(which, out);
     hh_output_preamble(out, HH_LOAD(client->run), HH_LOAD(client->start_time));
     hh_output_print(out, "# cpu-time: %lu\n# clock: %s\n", used,
                     hh_settings.cpu_realtime ? "wall" : "cpu");
     if (!hh_settings.cpu_realtime && !HH_LOAD(client->keep))
-        note_missing_time(out, used, totals.samples * hh_sampler_period());
-    hh_tally_write_details(out);
+        note_missing_time(out, used, totals.samples * hh_ticker_period());
+    hh_records_write_details(out);
     hh_output_ending(out, false);
     if (which == HH_CPU_MAIN) {
         HH_STORE(saved_samples, totals.samples);
@@ -135,8 +162,8 @@ bool hh_cpu_save(const char *reason) {
 }
 
 void hh_cpu_report(void) {
-    hh_message(HH_ALWAYS, "PROFILE: interrupts/evictions/bytes = %lu/0/%lu", HH_LOAD(saved_samples),
-               HH_LOAD(saved_bytes));
+    hh_message(HH_PROGRESS, "PROFILE: interrupts/evictions/bytes = %lu/0/%lu",
+               HH_LOAD(saved_samples), HH_LOAD(saved_bytes));
 }
 
 static bool wants_sample(struct client *client) {
@@ -160,15 +187,18 @@ static bool is_due(_Atomic uint64_t *deadline, uint64_t now, uint64_t interval) 
     return now >= due && atomic_compare_exchange_strong(deadline, &due, now + interval);
 }
 
-static void take_sample(struct hh_thread *thread, uint64_t periods, const ucontext_t *context) {
+static hh_stack take_sample(struct hh_thread *thread, uint64_t periods, const ucontext_t *context) {
     hh_stack stack = 0;
     for (int client = 0; client < HH_CPU_CLIENT_COUNT; client++) {
         if (!wants_sample(&clients[client]))
             continue;
         stack = stack ? stack : hh_stack_of_context(thread, context);
-        hh_tally_add(client, stack, periods);
-        HH_ADD(clients[client].samples, periods);
+        add_samples(client, stack, periods);
     }
+    return stack;
+}
+
+static void do_periodic_work(void) {
     uint64_t now = hh_clock(CLOCK_MONOTONIC_COARSE);
     if (is_due(&next_search, now, SEARCH_INTERVAL))
         hh_cpu_look_for_threads();
@@ -178,13 +208,17 @@ static void take_sample(struct hh_thread *thread, uint64_t periods, const uconte
 }
 
 bool hh_cpu_on_signal(const siginfo_t *info, void *context) {
-    if (!hh_sampler_sent(info))
+    if (!hh_ticker_sent(info))
         return false;
     int saved = errno;
     struct hh_thread *thread;
     uint64_t periods = hh_cpu_weigh_signal(info, &thread);
-    if (periods)
-        take_sample(thread, periods, context);
+    if (periods) {
+        hh_stack stack = take_sample(thread, periods, context);
+        if (info->si_code == SI_TIMER)
+            last_tick_stack = stack;
+        do_periodic_work();
+    }
     errno = saved;
     return true;
 }

@@ -42,7 +42,7 @@ bool hh_cpu_save(const char *reason);
 // gperftools' "PROFILE: interrupts/evictions/bytes" line, about the last save.
 void hh_cpu_report(void);
 // The bytes of a profile, for a body that writes to another destination.
-void hh_cpu_write(enum hh_cpu_client client, struct hh_output *out);
+void hh_cpu_write(enum hh_cpu_client which, struct hh_output *out);
 
 // First thing on each new thread, and for ProfilerRegisterThread. Cheap while no client runs.
 // Attaches the thread, so it is not for signal handlers.

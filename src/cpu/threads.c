@@ -5,7 +5,7 @@
 #include "base/lock.h"
 #include "base/memory.h"
 #include "cpu/cpu.h"
-#include "cpu/sampler.h"
+#include "cpu/ticker.h"
 #include "unwind/module.h"
 
 #include <dirent.h>
@@ -19,7 +19,7 @@
 struct stranger {
     struct stranger *next; // never changes
     struct hh_thread thread;
-    struct hh_sampler sampler;
+    struct hh_ticker ticker;
 };
 
 static struct hh_lock lock;
@@ -39,14 +39,14 @@ void hh_cpu_unlock(hh_signals before) {
     hh_restore_signals(before);
 }
 
-static struct hh_sampler *sampler_of(struct hh_thread *thread) {
+static struct hh_ticker *ticker_of(struct hh_thread *thread) {
     return thread ? atomic_load(&thread->parts[HH_PART_CPU]) : NULL;
 }
 
 // With a `tid` of 0, finds an idle record.
 static struct stranger *find_stranger(pid_t tid) {
     struct stranger *stranger = atomic_load(&first_stranger);
-    while (stranger && atomic_load(&stranger->sampler.tid) != tid)
+    while (stranger && atomic_load(&stranger->ticker.tid) != tid)
         stranger = stranger->next;
     return stranger;
 }
@@ -60,23 +60,23 @@ static void arm_stranger(pid_t tid, bool from_birth) {
         atomic_store(&first_stranger, stranger);
     }
     HH_STORE(stranger->thread.tid, tid);
-    hh_sampler_arm(&stranger->sampler, tid, from_birth);
+    hh_ticker_arm(&stranger->ticker, tid, from_birth);
 }
 
 static void arm(struct hh_thread *thread, bool from_birth) {
     pid_t tid = atomic_load(&thread->tid);
-    struct hh_sampler *sampler = sampler_of(thread);
-    if (!tid || (sampler && HH_LOAD(sampler->tid) == tid))
+    struct hh_ticker *ticker = ticker_of(thread);
+    if (!tid || (ticker && HH_LOAD(ticker->tid) == tid))
         return;
-    if (!sampler && !(sampler = hh_permanent(sizeof *sampler, HH_USE_PROFILER)))
+    if (!ticker && !(ticker = hh_permanent(sizeof *ticker, HH_USE_PROFILER)))
         return;
-    atomic_store(&thread->parts[HH_PART_CPU], sampler);
+    atomic_store(&thread->parts[HH_PART_CPU], ticker);
     // The record's last thread may have been armed just as it ended, and this one just as it began.
-    hh_sampler_disarm(sampler);
+    hh_ticker_disarm(ticker);
     struct stranger *stranger = find_stranger(tid);
     if (stranger)
-        hh_sampler_disarm(&stranger->sampler);
-    hh_sampler_arm(sampler, tid, from_birth);
+        hh_ticker_disarm(&stranger->ticker);
+    hh_ticker_arm(ticker, tid, from_birth);
 }
 
 static bool is_registered(pid_t tid) {
@@ -113,9 +113,9 @@ static void arm_all(bool from_birth) {
         }
     }
     for (struct stranger *stranger = HH_LOAD(first_stranger); stranger; stranger = stranger->next) {
-        pid_t tid = HH_LOAD(stranger->sampler.tid);
+        pid_t tid = HH_LOAD(stranger->ticker.tid);
         if (tid && HH_SYSCALL(SYS_tgkill, getpid(), tid, 0) == -ESRCH)
-            hh_sampler_disarm(&stranger->sampler);
+            hh_ticker_disarm(&stranger->ticker);
         else
             known += tid != 0;
     }
@@ -125,21 +125,12 @@ static void arm_all(bool from_birth) {
         arm_listed_strangers(from_birth);
 }
 
-static void end_thread(struct hh_thread *thread, bool vanished) {
-    if (vanished || !HH_LOAD(sampler_of(thread)->tid))
-        return;
-    hh_signals before = hh_cpu_lock();
-    hh_sampler_disarm(sampler_of(thread));
-    hh_cpu_unlock(before);
-}
-
 // Not so in a library that was loaded by dlopen, or that comes after libc.
 static bool pthread_create_is_ours(void) {
-    return hh_module_at((uintptr_t)pthread_create) == hh_module_at((uintptr_t)end_thread);
+    return hh_module_at((uintptr_t)pthread_create) == hh_module_at((uintptr_t)arm_all);
 }
 
 void hh_cpu_arm_threads(void) {
-    hh_thread_on_end(HH_PART_CPU, end_thread);
     atomic_store(&sampling, true);
     atomic_thread_fence(memory_order_seq_cst); // pairs with hh_cpu_thread_start
     if (!hh_this_thread)
@@ -150,31 +141,31 @@ void hh_cpu_arm_threads(void) {
                  hh_timer_start(CLOCK_PROCESS_CPUTIME_ID, 0, WATCH_INTERVAL, WATCH_INTERVAL));
 }
 
-static void for_each_sampler(void (*visit)(struct hh_sampler *)) {
+static void for_each_ticker(void (*visit)(struct hh_ticker *)) {
     for (struct hh_thread *thread = hh_first_thread(); thread; thread = thread->next)
-        if (sampler_of(thread))
-            visit(sampler_of(thread));
+        if (ticker_of(thread))
+            visit(ticker_of(thread));
     for (struct stranger *stranger = HH_LOAD(first_stranger); stranger; stranger = stranger->next)
-        visit(&stranger->sampler);
+        visit(&stranger->ticker);
 }
 
 void hh_cpu_disarm_threads(void) {
     atomic_store(&sampling, false);
-    for_each_sampler(hh_sampler_disarm);
+    for_each_ticker(hh_ticker_disarm);
     if (HH_LOAD(watch) >= 0)
         hh_timer_stop(atomic_exchange(&watch, -1));
 }
 
-static void forget(struct hh_sampler *sampler) {
-    HH_STORE(sampler->tid, 0);
-    HH_STORE(sampler->perf_page, NULL); // a child does not inherit the mapping
+static void forget(struct hh_ticker *ticker) {
+    HH_STORE(ticker->tid, 0);
+    HH_STORE(ticker->perf_page, NULL); // a child does not inherit the mapping
 }
 
 void hh_cpu_forget_threads(void) {
     lock = (struct hh_lock){0};
     atomic_store(&sampling, false);
     HH_STORE(watch, -1);
-    for_each_sampler(forget);
+    for_each_ticker(forget);
 }
 
 void hh_cpu_look_for_threads(void) {
@@ -203,24 +194,34 @@ void hh_cpu_thread_start(void) {
         arm_this_thread(is_new);
 }
 
-static struct hh_sampler *own_sampler(struct hh_thread **thread) {
-    struct hh_sampler *sampler = sampler_of(*thread = hh_this_thread);
-    if (sampler && atomic_load(&sampler->tid) == HH_LOAD((*thread)->tid))
-        return sampler;
+static struct hh_ticker *own_ticker(struct hh_thread **thread) {
+    struct hh_ticker *ticker = ticker_of(*thread = hh_this_thread);
+    if (ticker && atomic_load(&ticker->tid) == HH_LOAD((*thread)->tid))
+        return ticker;
     struct stranger *stranger = find_stranger(gettid());
     if (stranger && !*thread)
         *thread = &stranger->thread;
-    return stranger ? &stranger->sampler : NULL;
+    return stranger ? &stranger->ticker : NULL;
+}
+
+uint64_t hh_cpu_settle_thread(void) {
+    struct hh_thread *thread;
+    struct hh_ticker *ticker = own_ticker(&thread);
+    return ticker ? hh_ticker_settle(ticker) : 0;
+}
+
+void hh_cpu_disarm_thread(void) {
+    struct hh_thread *thread;
+    struct hh_ticker *ticker = own_ticker(&thread);
+    if (ticker)
+        hh_ticker_disarm(ticker);
 }
 
 void hh_cpu_pause(void) {
     if (!HH_LOAD(sampling))
         return;
     hh_signals before = hh_cpu_lock(), ours = HH_SIGNAL(hh_cpu_signal());
-    struct hh_thread *thread;
-    struct hh_sampler *sampler = own_sampler(&thread);
-    if (sampler)
-        hh_sampler_disarm(sampler);
+    hh_cpu_disarm_thread();
     while (HH_SYSCALL(SYS_rt_sigtimedwait, &ours, NULL, &(struct timespec){0}, sizeof ours) > 0) {
     }
     hh_cpu_unlock(before);
@@ -236,13 +237,13 @@ uint64_t hh_cpu_weigh_signal(const siginfo_t *info, struct hh_thread **thread) {
         hh_cpu_look_for_threads();
         return 0;
     }
-    struct hh_sampler *sampler = own_sampler(thread);
-    if (sampler && HH_LOAD(sampler->tuned))
-        return hh_sampler_weigh(sampler, info);
-    if (!sampler)
+    struct hh_ticker *ticker = own_ticker(thread);
+    if (ticker && HH_LOAD(ticker->tuned))
+        return hh_ticker_weigh(ticker, info);
+    if (!ticker)
         return 0;
     hh_lock(&lock);
-    uint64_t periods = sampler == own_sampler(thread) ? hh_sampler_tune(sampler) : 0;
+    uint64_t periods = ticker == own_ticker(thread) ? hh_ticker_tune(ticker) : 0;
     hh_unlock(&lock);
     return periods;
 }

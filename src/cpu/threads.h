@@ -1,4 +1,4 @@
-// Keeps a sampler on every thread of the process, also on those that never call into the library.
+// Keeps a ticker on every thread of the process, also on those that never call into the library.
 #pragma once
 
 #include "base/signal_mask.h"
@@ -11,6 +11,9 @@ void hh_cpu_unlock(hh_signals before);
 // With the lock held.
 void hh_cpu_arm_threads(void);
 void hh_cpu_disarm_threads(void);
+// Likewise, for the calling thread: see hh_ticker_settle and hh_ticker_disarm.
+uint64_t hh_cpu_settle_thread(void);
+void hh_cpu_disarm_thread(void);
 
 // In a forked child, where no timer is left. Frees the lock.
 void hh_cpu_forget_threads(void);

@@ -2,6 +2,7 @@
 // no /proc. Only the writer's bodies may use it.
 #pragma once
 
+#include "profile/jit_names.h"
 #include "profile/output.h"
 #include "unwind/site.h"
 
@@ -13,8 +14,10 @@ void hh_maps_forget_places(void);
 // The return address that stands for a site in the file.
 HH_INLINE uintptr_t hh_maps_pc(const struct hh_site *site) {
     uintptr_t pc = (HH_LOAD(site->address) & ~HH_SITE_RETIRED) + 1;
-    if (!site->module)
+    if (!site->module) {
+        hh_jit_names_want(pc - 1);
         return pc;
+    }
     if (HH_UNLIKELY(!site->module->placed))
         hh_maps_place(site->module);
     // makecontext fakes a return to the first byte of a function, and readers subtract 1.

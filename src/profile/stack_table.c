@@ -196,6 +196,9 @@ static hh_stack walk_with_libunwind(struct memory *memory, struct hh_frame frame
     for (unsigned i = 0; i < HH_MIN(count, memory->depth); i++) {
         if (!(site = hh_site_at(pcs[i] - !interrupted)))
             break;
+        // libunwind's cache cannot be emptied, and may describe what was here before.
+        if (HH_HAS_WALKER && site->module && HH_LOAD(site->module->shares_place))
+            return HH_NO_NODE;
         *fresh++ = (struct new_frame){.site = site->id};
         interrupted = site->rule.kind == HH_RULE_SIGNAL;
     }
@@ -297,8 +300,12 @@ static HH_NOINLINE hh_stack take_with_care(struct hh_thread *thread, const struc
             end_checks(memory->checks, memory->frames);
         }
         in_doubt = hh_sites_in_doubt();
-        stack = with_libunwind ? walk_with_libunwind(memory, frame, context)
-                               : walk(memory, frame, context);
+        stack = with_libunwind ? walk_with_libunwind(memory, frame, context) : HH_NO_NODE;
+        if (!stack) {
+            if (with_libunwind)
+                end_checks(memory->checks, memory->frames);
+            stack = walk(memory, frame, context);
+        }
         // The next call must come this way too.
         if (in_doubt || with_libunwind)
             memory->epoch--;

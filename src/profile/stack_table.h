@@ -32,7 +32,6 @@ hh_stack hh_stack_of_context(struct hh_thread *thread, const ucontext_t *context
 HH_INLINE _Atomic uint32_t *hh_stack_slot(hh_stack stack) {
     return &hh_node(stack)->child;
 }
-#define hh_stack_heap_slot hh_stack_slot
 
 // Bytes that the table has filled.
 size_t hh_stack_table_bytes(void);

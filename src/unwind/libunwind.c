@@ -11,9 +11,7 @@ typedef int backtrace_function(void **pcs, int capacity);
 static backtrace_function *_Atomic backtrace;
 
 void hh_libunwind_load(void) {
-    // Weak, so that a static program is not made to link the loader.
-    extern __typeof__(dlopen) dlopen __attribute__((weak));
-    void *library = dlopen ? dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL) : NULL;
+    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
     backtrace_function *found = library ? dlsym(library, "unw_backtrace") : NULL;
     if (!found) {
         hh_message(HH_WARNING, "hotheap: cannot load libunwind.so.8; %s",

@@ -15,6 +15,7 @@ struct hh_module {
     unsigned index;         // dense, from 0
     uint64_t fingerprint;   // of its name, place, layout and build id
     _Atomic bool loaded;
+    _Atomic bool shares_place;     // another module has had some of its addresses
     struct hh_site *_Atomic sites; // kept by site.c
 
     // The writer's: how far its addresses are moved in the file that is being written.

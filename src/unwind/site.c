@@ -24,10 +24,13 @@ static void retire(struct hh_module *module) {
 static void mark_loaded(struct hh_module *module) {
     if (atomic_load(&module->loaded))
         return;
-    for (struct hh_module *other = hh_first_module(); other; other = other->next)
-        if (other != module && atomic_load(&other->loaded) &&
-            hh_ranges_overlap(other->range, module->range))
+    for (struct hh_module *other = hh_first_module(); other; other = other->next) {
+        if (other == module || !hh_ranges_overlap(other->range, module->range))
+            continue;
+        HH_STORE(module->shares_place, true);
+        if (atomic_load(&other->loaded))
             retire(other);
+    }
     atomic_store(&module->loaded, true);
 }
 

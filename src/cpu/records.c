@@ -1,8 +1,8 @@
-#include "cpu/tally.h"
+#include "cpu/records.h"
 
 #include "base/clock.h"
 #include "base/pool.h"
-#include "cpu/sampler.h"
+#include "cpu/ticker.h"
 
 #include <string.h>
 
@@ -42,13 +42,13 @@ static struct record *record_of(hh_stack stack) {
     return record;
 }
 
-void hh_tally_add(enum hh_cpu_client client, hh_stack stack, uint64_t count) {
+void hh_records_add(enum hh_cpu_client client, hh_stack stack, uint64_t count) {
     struct record *record = record_of(stack);
     if (record)
         HH_ADD(record->counts[client], count);
 }
 
-void hh_tally_clear(enum hh_cpu_client client) {
+void hh_records_clear(enum hh_cpu_client client) {
     // Testing first spares a forked child from copying pages that hold nothing.
     for (struct record *record = first_record(); record; record = record_at(record->next))
         if (HH_LOAD(record->counts[client]))
@@ -66,9 +66,9 @@ static size_t write_record(struct hh_output *out, uint64_t count, size_t depth,
     return size;
 }
 
-struct hh_tally_totals hh_tally_write_records(enum hh_cpu_client client, struct hh_output *out) {
-    const uintptr_t header[] = {0, hh_sampler_period() / HH_MICROSECOND, 0};
-    struct hh_tally_totals totals = {.bytes = write_record(out, 0, HH_COUNT(header), header)};
+struct hh_records_totals hh_records_write(enum hh_cpu_client client, struct hh_output *out) {
+    const uintptr_t header[] = {0, hh_ticker_period() / HH_MICROSECOND, 0};
+    struct hh_records_totals totals = {.bytes = write_record(out, 0, HH_COUNT(header), header)};
     size_t rows = 0;
     for (struct record *record = first_record(); record; record = record_at(record->next)) {
         uint64_t count = HH_LOAD(record->counts[client]);
@@ -91,7 +91,7 @@ struct hh_tally_totals hh_tally_write_records(enum hh_cpu_client client, struct 
     return totals;
 }
 
-void hh_tally_write_details(struct hh_output *out) {
+void hh_records_write_details(struct hh_output *out) {
     size_t row = 0;
     for (struct record *record = first_record(); record; record = record_at(record->next)) {
         if (!record->written)

@@ -1,4 +1,4 @@
-#include "cpu/sampler.h"
+#include "cpu/ticker.h"
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -25,7 +25,7 @@ int hh_cpu_signal(void) {
     return hh_settings.cpu_signal ? hh_settings.cpu_signal : SIGPROF;
 }
 
-uint64_t hh_sampler_period(void) {
+uint64_t hh_ticker_period(void) {
     return HH_SECOND / HH_MICROSECOND / hh_settings.cpu_frequency * HH_MICROSECOND;
 }
 
@@ -79,32 +79,32 @@ void hh_timer_stop(int timer) {
 }
 
 static uint64_t random_phase(void) {
-    return hh_random_seed() % hh_sampler_period();
+    return hh_random_seed() % hh_ticker_period();
 }
 
-void hh_sampler_arm(struct hh_sampler *sampler, pid_t tid, bool from_birth) {
+void hh_ticker_arm(struct hh_ticker *ticker, pid_t tid, bool from_birth) {
     static _Atomic bool warned;
     bool wall = hh_settings.cpu_realtime;
-    sampler->armed_at = from_birth && !wall ? 0 : hh_clock(sampled_clock(tid));
-    HH_STORE(sampler->tuned, false);
-    atomic_store(&sampler->tid, tid);
+    ticker->armed_at = from_birth && !wall ? 0 : hh_clock(sampled_clock(tid));
+    HH_STORE(ticker->tuned, false);
+    atomic_store(&ticker->tid, tid);
     // On a CPU clock, this expires at the first tick.
     uint64_t first = 1 + (wall ? random_phase() : 0);
-    sampler->timer = hh_timer_start(sampled_clock(tid), tid, first, hh_sampler_period());
-    if (sampler->timer >= 0)
+    ticker->timer = hh_timer_start(sampled_clock(tid), tid, first, hh_ticker_period());
+    if (ticker->timer >= 0)
         return;
-    atomic_store(&sampler->tid, 0);
+    atomic_store(&ticker->tid, 0);
     // EINVAL means that the thread has just ended.
-    if (sampler->timer != -EINVAL && !atomic_exchange(&warned, true))
+    if (ticker->timer != -EINVAL && !atomic_exchange(&warned, true))
         hh_message(HH_WARNING, "hotheap: cannot create a timer (%s), so threads go unsampled",
-                   hh_error_text(sampler->timer));
+                   hh_error_text(ticker->timer));
 }
 
-void hh_sampler_disarm(struct hh_sampler *sampler) {
-    if (!atomic_exchange(&sampler->tid, 0))
+void hh_ticker_disarm(struct hh_ticker *ticker) {
+    if (!atomic_exchange(&ticker->tid, 0))
         return;
-    hh_timer_stop(sampler->timer);
-    void *page = atomic_exchange(&sampler->perf_page, NULL);
+    hh_timer_stop(ticker->timer);
+    void *page = atomic_exchange(&ticker->perf_page, NULL);
     if (page)
         HH_SYSCALL(SYS_munmap, page, hh_os_page_size());
 }
@@ -114,7 +114,7 @@ static long open_perf_event(pid_t tid) {
     struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
                                          .size = sizeof attributes,
                                          .config = PERF_COUNT_SW_TASK_CLOCK,
-                                         .sample_period = hh_sampler_period(),
+                                         .sample_period = hh_ticker_period(),
                                          .exclude_kernel = 1,
                                          .exclude_hv = 1,
                                          .remove_on_exec = 1};
@@ -134,11 +134,11 @@ static long open_perf_event(pid_t tid) {
     return result;
 }
 
-static bool add_perf_event(struct hh_sampler *sampler) {
+static bool add_perf_event(struct hh_ticker *ticker) {
     static _Atomic bool warned;
-    long page = HH_LOAD(perf_refused) ? -EPERM : open_perf_event(HH_LOAD(sampler->tid));
+    long page = HH_LOAD(perf_refused) ? -EPERM : open_perf_event(HH_LOAD(ticker->tid));
     if (!hh_syscall_failed(page)) {
-        HH_STORE(sampler->perf_page, (void *)page);
+        HH_STORE(ticker->perf_page, (void *)page);
         return true;
     }
     if (page == -EACCES || page == -ENOSYS)
@@ -151,62 +151,76 @@ static bool add_perf_event(struct hh_sampler *sampler) {
     return false;
 }
 
-bool hh_sampler_sent(const siginfo_t *info) {
+bool hh_ticker_sent(const siginfo_t *info) {
     return info->si_code == SI_TIMER ? info->si_value.sival_ptr == &cookie
                                      : info->si_code == POLL_IN && HH_LOAD(perf_used);
 }
 
 // Takes the whole periods out of the balance that are above `reserve`.
-static uint64_t withdraw(struct hh_sampler *sampler, uint64_t reserve) {
-    int64_t period = (int64_t)hh_sampler_period();
-    int64_t periods = HH_MAX((sampler->balance - (int64_t)reserve) / period, 0);
-    sampler->balance -= periods * period;
+static uint64_t withdraw(struct hh_ticker *ticker, uint64_t reserve) {
+    int64_t period = (int64_t)hh_ticker_period();
+    int64_t periods = HH_MAX((ticker->balance - (int64_t)reserve) / period, 0);
+    ticker->balance -= periods * period;
     return (uint64_t)periods;
 }
 
-uint64_t hh_sampler_tune(struct hh_sampler *sampler) {
-    uint64_t period = hh_sampler_period(), tick = tick_length();
+uint64_t hh_ticker_tune(struct hh_ticker *ticker) {
+    uint64_t period = hh_ticker_period(), tick = tick_length();
     bool wall = hh_settings.cpu_realtime;
-    bool with_perf = !wall && period < tick && add_perf_event(sampler);
-    sampler->clock = hh_clock(sampled_clock(0));
-    sampler->surplus = 0;
+    bool with_perf = !wall && period < tick && add_perf_event(ticker);
+    ticker->clock = hh_clock(sampled_clock(0));
+    ticker->surplus = 0;
     // A tick hits a short thread with a chance in proportion to its life, so counting the first as
     // a whole tick is unbiased. For longer threads it makes up for the time after their last.
-    uint64_t elapsed = sampler->clock - sampler->armed_at;
-    sampler->balance = (int64_t)(wall ? elapsed + period - elapsed % period + period / 2
-                                      : HH_MAX(elapsed, tick) + random_phase());
-    uint64_t periods = withdraw(sampler, 0);
+    uint64_t elapsed = ticker->clock - ticker->armed_at;
+    ticker->balance = (int64_t)(wall ? elapsed + period - elapsed % period + period / 2
+                                     : HH_MAX(elapsed, tick) + random_phase());
+    uint64_t periods = withdraw(ticker, 0);
     if (with_perf) {
-        sampler->kernel_clock = kernel_time();
-        sampler->balance = 0;
-        set_timer(sampler->timer, tick / 2, tick / 2);
+        ticker->kernel_clock = kernel_time();
+        ticker->balance = 0;
+        set_timer(ticker->timer, tick / 2, tick / 2);
     } else if (!wall) {
-        set_timer(sampler->timer, period - (uint64_t)sampler->balance, period);
+        set_timer(ticker->timer, period - (uint64_t)ticker->balance, period);
     }
-    HH_STORE(sampler->tuned, true);
+    HH_STORE(ticker->tuned, true);
     return periods;
 }
 
-uint64_t hh_sampler_weigh(struct hh_sampler *sampler, const siginfo_t *info) {
-    int64_t period = (int64_t)hh_sampler_period();
+static void read_clock(struct hh_ticker *ticker) {
+    uint64_t now = hh_clock(sampled_clock(0));
+    ticker->balance += (int64_t)(now - ticker->clock);
+    ticker->clock = now;
+}
+
+uint64_t hh_ticker_settle(struct hh_ticker *ticker) {
+    if (!HH_LOAD(ticker->perf_page))
+        return 0;
+    read_clock(ticker);
+    // Anything more piled up while the signal was blocked, and belongs to no stack that we saw.
+    int64_t most = (int64_t)((MOST_WAITING_TICKS + 1) * tick_length());
+    ticker->balance = HH_MIN(ticker->balance, most);
+    return withdraw(ticker, 0);
+}
+
+uint64_t hh_ticker_weigh(struct hh_ticker *ticker, const siginfo_t *info) {
+    int64_t period = (int64_t)hh_ticker_period();
     if (info->si_code != SI_TIMER) {
-        if (sampler->surplus) {
-            sampler->surplus--;
+        if (ticker->surplus) {
+            ticker->surplus--;
             return 0;
         }
-        sampler->balance -= period;
+        ticker->balance -= period;
         return 1;
     }
-    uint64_t now = hh_clock(sampled_clock(0));
-    sampler->balance += (int64_t)(now - sampler->clock);
-    sampler->clock = now;
-    if (!HH_LOAD(sampler->perf_page))
-        return withdraw(sampler, 0);
+    read_clock(ticker);
+    if (!HH_LOAD(ticker->perf_page))
+        return withdraw(ticker, 0);
 
     // Perf also counts the time that a hypervisor takes away.
-    sampler->surplus = (uint64_t)HH_MAX(-sampler->balance / period - 1, 0);
+    ticker->surplus = (uint64_t)HH_MAX(-ticker->balance / period - 1, 0);
     uint64_t kernel = kernel_time();
-    bool hit_kernel = kernel > sampler->kernel_clock;
-    sampler->kernel_clock = kernel;
-    return withdraw(sampler, hit_kernel ? 0 : MOST_WAITING_TICKS * tick_length());
+    bool hit_kernel = kernel > ticker->kernel_clock;
+    ticker->kernel_clock = kernel;
+    return withdraw(ticker, hit_kernel ? 0 : MOST_WAITING_TICKS * tick_length());
 }

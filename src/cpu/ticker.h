@@ -12,7 +12,7 @@
 #include <signal.h>
 
 // Zero is disarmed. Arming, tuning and disarming must not run at the same time.
-struct hh_sampler {
+struct hh_ticker {
     _Atomic pid_t tid; // 0 while disarmed
     _Atomic bool tuned;
     int timer;
@@ -26,20 +26,22 @@ struct hh_sampler {
 };
 
 // In nanoseconds, and a whole number of microseconds.
-uint64_t hh_sampler_period(void);
+uint64_t hh_ticker_period(void);
 
 // With `from_birth`, the first sample stands for all the time that the thread has used.
-void hh_sampler_arm(struct hh_sampler *sampler, pid_t tid, bool from_birth);
-void hh_sampler_disarm(struct hh_sampler *sampler);
+void hh_ticker_arm(struct hh_ticker *ticker, pid_t tid, bool from_birth);
+void hh_ticker_disarm(struct hh_ticker *ticker);
 
-// A timer of the kind that hh_sampler_sent knows. With a `tid` of 0 it signals the process.
+// A timer of the kind that hh_ticker_sent knows. With a `tid` of 0 it signals the process.
 // Negative on failure.
 int hh_timer_start(clockid_t clock, pid_t tid, uint64_t first, uint64_t interval);
 void hh_timer_stop(int timer);
 
-bool hh_sampler_sent(const siginfo_t *info);
+bool hh_ticker_sent(const siginfo_t *info);
 
 // In the thread's handler, each returns how many periods the sample stands for, which may be 0.
-// The first signal tunes the sampler, so that short threads never pay for that.
-uint64_t hh_sampler_tune(struct hh_sampler *sampler);
-uint64_t hh_sampler_weigh(struct hh_sampler *sampler, const siginfo_t *info);
+// The first signal tunes the ticker, so that short threads never pay for that.
+uint64_t hh_ticker_tune(struct hh_ticker *ticker);
+uint64_t hh_ticker_weigh(struct hh_ticker *ticker, const siginfo_t *info);
+// On the thread, with signals blocked: the periods that still wait for a tick in the kernel.
+uint64_t hh_ticker_settle(struct hh_ticker *ticker);
