@@ -1,0 +1,219 @@
+"""The right file is found wherever it is, and a wrong one is never used."""
+
+import http.server
+import lzma
+import os
+import random
+import re
+import shutil
+import threading
+
+import pytest
+from harness import hotheap, run
+from symbols import shop
+
+
+@pytest.fixture(scope="module")
+def builds(tmp_path_factory):
+    """The program, and another build whose code has the same size but other places."""
+    directory = tmp_path_factory.mktemp("builds")
+    return (shop.build(directory / "first", "-fuse-ld=lld"),
+            shop.build(directory / "second", "-fuse-ld=lld", "-O1"))
+
+
+@pytest.fixture
+def program(tmp_path, builds):
+    return place(builds[0], tmp_path / "my app" / "shop")
+
+
+def place(source, target):
+    target.parent.mkdir(parents=True, exist_ok=True)
+    return shutil.copy(source, target) and target
+
+
+def split_off(program, debug):
+    debug.parent.mkdir(parents=True, exist_ok=True)
+    run("objcopy", "--only-keep-debug", program, debug)
+    run("strip", program)
+
+
+def by_build_id(root, program):
+    number = shop.build_id(program)
+    return root / ".build-id" / number[:2] / f"{number[2:]}.debug"
+
+
+def without_build_ids(dump):
+    """As gperftools writes it."""
+    dump.write_text(re.sub(r"(?m)^.* \(@\w+\) \w+\n", "", dump.read_text()))
+    return dump
+
+
+def assert_only_offsets(*arguments):
+    rows = shop.values(*arguments)
+    assert not rows.keys() & shop.INLINED.keys()
+    assert sorted(flat for name, (flat, _) in rows.items()
+                  if flat and re.fullmatch(r"shop\+0x[0-9a-f]+", name)) == [150, 300, 600]
+
+
+def test_stripped_code_shows_as_offsets_beside_exported_symbols(tmp_path):
+    program = shop.build(tmp_path / "shop", "-rdynamic", "-s")
+    dump = shop.profile(program)
+    assert shop.functions(dump) == {"restock": (150, 150), "main": (0, 1050)}
+    unnamed = [flat for name, (flat, _) in shop.values(dump).items() if "shop+0x" in name and flat]
+    assert unnamed == [600, 300]
+    assert "is stripped" in shop.notes(dump)
+
+
+def test_symbol_table_alone(program):
+    run("strip", "--strip-debug", program)
+    assert shop.functions(shop.profile(program)) == shop.SYMBOLS_ONLY
+
+
+def test_symbol_table_embedded_in_a_stripped_file(tmp_path, program):
+    table = tmp_path / "table"
+    split_off(program, table)
+    run("strip", "--strip-debug", table)
+    table.write_bytes(lzma.compress(table.read_bytes()))
+    run("objcopy", f"--add-section=.gnu_debugdata={table}", program)
+    assert shop.functions(shop.profile(program)) == shop.SYMBOLS_ONLY
+
+
+def test_unstripped_copy_as_binary(program, builds):
+    run("strip", program)
+    dump = shop.profile(program)
+    assert_only_offsets(dump)
+    assert shop.functions(builds[0], dump) == shop.INLINED
+    assert shop.functions(builds[0], without_build_ids(dump)) == shop.INLINED
+
+
+@pytest.mark.parametrize("folder", [".", ".debug"])
+def test_debug_link(program, builds, folder):
+    debug = program.parent / folder / "shop.dbg"
+    split_off(program, debug)
+    run("objcopy", f"--add-gnu-debuglink={debug}", program)
+    dump = shop.profile(program)
+    assert shop.lines(dump) == shop.LINES
+    run("objcopy", "--only-keep-debug", builds[1], debug)
+    assert_only_offsets(dump)
+
+
+def test_debug_link_is_checked_by_checksum_without_a_build_id(tmp_path):
+    program, debug = shop.build(tmp_path / "shop", "-Wl,--build-id=none"), tmp_path / "shop.dbg"
+    split_off(program, debug)
+    run("objcopy", f"--add-gnu-debuglink={debug}", program)
+    dump = shop.profile(program)
+    assert shop.functions(dump) == shop.INLINED
+    debug.write_bytes(debug.read_bytes() + b"x")
+    assert_only_offsets(dump)
+
+
+def test_build_id_directory_serves_even_after_the_program_is_gone(tmp_path, program):
+    split_off(program, by_build_id(tmp_path / "debug", program))
+    dump = shop.profile(program)
+    assert shop.lines("--debug-dir", tmp_path / "debug", dump) == shop.LINES
+    program.unlink()
+    assert shop.lines("--debug-dir", tmp_path / "debug", dump) == shop.LINES
+
+
+def test_sysroot_with_a_debug_file_that_dwz_has_shrunk(tmp_path):
+    root, program = tmp_path / "root", shop.build(tmp_path / "shop", "-gdwarf-4")
+    shared = root / "usr/lib/debug/.dwz/shops.debug"
+    shared.parent.mkdir(parents=True)
+    twin = place(program, tmp_path / "twin")
+    run("dwz", "-m", shared, "-M", "/usr/lib/debug/.dwz/shops.debug", program, twin)
+    split_off(program, by_build_id(root / "usr/lib/debug", program))
+    dump = shop.profile(program)
+    place(program, root / program.relative_to("/"))
+    program.unlink()
+    assert shop.functions("--sysroot", root, dump) == shop.INLINED
+
+
+def test_rebuilt_program_is_reported_and_gives_no_names(program, builds):
+    dump = shop.profile(program)
+    place(builds[1], program)
+    assert_only_offsets(dump)
+    said = shop.notes(dump)
+    assert str(program) in said and all(shop.build_id(build) in said for build in builds)
+    assert shop.functions(builds[0], dump) == shop.INLINED
+
+
+def test_wrong_binary_is_reported_and_the_right_file_used(program, builds):
+    dump = shop.profile(program)
+    assert shop.lines(builds[1], dump) == shop.LINES
+    assert f"{builds[1]} is not the build that was profiled" in shop.notes(builds[1], dump)
+
+
+def test_rebuilt_program_without_a_build_id_in_the_profile(program, builds):
+    dump = without_build_ids(shop.profile(program))
+    assert shop.functions(dump) == shop.INLINED and shop.notes(dump) == ""
+    os.utime(dump, (0, 0))
+    assert "newer than the profile" in shop.notes(dump)
+    place(builds[1], program)
+    assert_only_offsets(dump)
+    assert "no calls where the stacks have them" in shop.notes(dump)
+    shop.build(program, "-Wl,--section-start=.text=0x900000,-z,max-page-size=0x10000")
+    assert_only_offsets(dump)
+
+
+def test_moved_program(tmp_path, program):
+    dump = shop.profile(program)
+    program.rename(tmp_path / "shop")
+    assert_only_offsets(dump)
+    assert f"{program} was not found" in shop.notes(dump)
+    assert shop.functions(tmp_path / "shop", dump) == shop.INLINED
+    assert shop.functions("--debug-dir", tmp_path, dump) == shop.INLINED
+    os.mkfifo(program)
+    assert_only_offsets(dump)
+
+
+def test_unloaded_library_keeps_its_names(tmp_path):
+    library = shop.build(tmp_path / "libshop.so", "-shared", "-fPIC")
+    other = shop.build(tmp_path / "libother.so", "-shared", "-fPIC", "-Drestock=refill")
+    (tmp_path / "host.c").write_text("""
+        #include <dlfcn.h>
+        int main(int count, char **words) {
+            for (int i = 1; i < count; i += 2) {
+                void *library = dlopen(words[i], RTLD_NOW);
+                ((void (*)(int))dlsym(library, words[i + 1]))(i);
+                dlclose(library);
+            }
+        }""")
+    host = shop.build(tmp_path / "host", source=tmp_path / "host.c")
+    rows = shop.values(shop.profile(host, library, "restock", other, "refill"))
+    assert (rows["restock"], rows["refill"]) == ((100, 100), (200, 200))
+
+
+def test_debuginfod_is_asked_only_when_configured(tmp_path, program):
+    served, asked = tmp_path / "served", []
+    entry = served / "buildid" / shop.build_id(program)
+    split_off(program, entry / "debuginfo")
+    dump = shop.profile(program)
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def __init__(self, *arguments):
+            super().__init__(*arguments, directory=served)
+
+        def log_request(self, *_):
+            asked.append(self.path)
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        env = {"DEBUGINFOD_URLS": "", "DEBUGINFOD_CACHE_PATH": tmp_path / "cache",
+               "no_proxy": "127.0.0.1"}
+        assert shop.functions(dump, env=env) == {} and not asked
+        env["DEBUGINFOD_URLS"] = f"http://127.0.0.1:{server.server_port}"
+        assert shop.functions(dump, env=env) == shop.INLINED
+        server.shutdown()
+    assert f"/buildid/{entry.name}/debuginfo" in asked
+
+
+def test_damaged_files_never_crash(tmp_path, program):
+    dump = shop.profile(program)
+    dump.write_text(re.sub(r"(?m)^\w+-\w+ .*\.so.*\n", "", dump.read_text()))
+    whole, draw = program.read_bytes(), random.Random(1)
+    for trial in range(int(os.environ.get("HOTHEAP_DAMAGE_TRIALS", 30))):
+        image = bytearray(whole[:draw.randrange(len(whole))] if trial % 10 == 0 else whole)
+        for _ in range(30):
+            image[draw.randrange(len(image))] = draw.randrange(256)
+        program.write_bytes(image)
+        assert "1.03 KiB" in hotheap("disasm", "--no-fold", dump).stdout
