@@ -12,9 +12,10 @@ struct tally {
     uint32_t last_leaf; // the node that last added to `flat`
 };
 
+// The stacks, without the locations that hold no wanted function. Node 0 is the root.
 struct stack_node {
     struct amount self, total;
-    uint32_t first_child, next_sibling;
+    uint32_t location, parent, first_child, next_sibling;
     bool used;
 };
 
@@ -65,8 +66,7 @@ static struct tally **frame_tallies(struct pass *pass, const struct location *lo
 }
 
 static void visit(struct pass *pass, uint32_t node, bool entering) {
-    const struct location *location =
-        &pass->catalog->locations[pass->catalog->nodes[node].location];
+    const struct location *location = &pass->catalog->locations[pass->nodes[node].location];
     for (uint32_t depth = 0; depth < location->frame_count; depth++) {
         struct tally **tallies = frame_tallies(pass, location, depth);
         for (int kind = 0; tallies && kind < TALLY_KINDS; kind++) {
@@ -84,32 +84,56 @@ static void visit(struct pass *pass, uint32_t node, bool entering) {
     }
 }
 
-static struct stack_node *weigh_stacks(const struct catalog *catalog,
-                                       const struct measure *measure) {
-    struct stack_node *nodes = g_new0(struct stack_node, catalog->node_count);
-    for (uint32_t sample = 0; sample < measure->length; sample++) {
-        struct stack_node *node = &nodes[catalog->samples[sample].node];
-        amount_add(&node->self, measure->samples[sample]);
-        node->used |= !amount_is_empty(measure->samples[sample]);
+static bool *find_wanted_locations(const struct pass *pass) {
+    const struct catalog *catalog = pass->catalog;
+    bool *wanted = g_new0(bool, catalog->location_count);
+    for (uint32_t id = 0; id < catalog->location_count; id++)
+        for (uint32_t i = 0; i < catalog->locations[id].frame_count; i++)
+            wanted[id] |= pass->names[catalog_frames(catalog, id)[i].function] != NULL;
+    return wanted;
+}
+
+static void weigh_stacks(struct pass *pass, const struct measure *measure) {
+    const struct catalog *catalog = pass->catalog;
+    g_autofree bool *wanted = find_wanted_locations(pass);
+    // By node of the catalog: its own stack_node, or that of the nearest caller that has one.
+    g_autofree uint32_t *nearest = g_new0(uint32_t, catalog->node_count);
+    struct stack_node *nodes = pass->nodes = g_new0(struct stack_node, catalog->node_count);
+    uint32_t count = 1;
+    for (uint32_t id = ROOT_NODE + 1; id < catalog->node_count; id++) {
+        nearest[id] = nearest[catalog->nodes[id].parent];
+        if (wanted[catalog->nodes[id].location]) {
+            nodes[count].location = catalog->nodes[id].location;
+            nodes[count].parent = nearest[id];
+            nearest[id] = count++;
+        }
     }
-    for (uint32_t id = catalog->node_count - 1; id > ROOT_NODE; id--) {
+    for (uint32_t sample = 0; sample < measure->length; sample++) {
+        if (amount_is_empty(measure->samples[sample]))
+            continue;
+        uint32_t leaf = catalog->samples[sample].node;
+        struct stack_node *node = &nodes[nearest[leaf]];
+        if (wanted[catalog->nodes[leaf].location])
+            amount_add(&node->self, measure->samples[sample]);
+        amount_add(&node->total, measure->samples[sample]);
+        node->used = true;
+    }
+    for (uint32_t id = count - 1; id > ROOT_NODE; id--) {
         if (!nodes[id].used)
             continue;
-        struct stack_node *parent = &nodes[catalog->nodes[id].parent];
-        amount_add(&nodes[id].total, nodes[id].self);
+        struct stack_node *parent = &nodes[nodes[id].parent];
         amount_add(&parent->total, nodes[id].total);
         parent->used = true;
         nodes[id].next_sibling = parent->first_child;
         parent->first_child = id;
     }
-    return nodes;
 }
 
 static void walk_stacks(struct pass *pass) {
     for (uint32_t node = pass->nodes[ROOT_NODE].first_child; node != ROOT_NODE;) {
         visit(pass, node, true);
         uint32_t next = pass->nodes[node].first_child;
-        for (; !next && node != ROOT_NODE; node = pass->catalog->nodes[node].parent) {
+        for (; !next && node != ROOT_NODE; node = pass->nodes[node].parent) {
             visit(pass, node, false);
             next = pass->nodes[node].next_sibling;
         }
@@ -166,7 +190,6 @@ GPtrArray *annotations_new(const struct catalog *catalog, const struct measure *
     struct pass pass = {
         .catalog = catalog,
         .names = g_new0(const char *, catalog->function_count),
-        .nodes = weigh_stacks(catalog, measure),
         .tallies = g_hash_table_new_full(hash_tally, equal_tallies, g_free, NULL),
         .by_frame = g_malloc0_n(catalog->frame_count, sizeof *pass.by_frame),
     };
@@ -175,6 +198,7 @@ GPtrArray *annotations_new(const struct catalog *catalog, const struct measure *
         const char *name = full_names ? function->full_name : function->short_name;
         pass.names[id] = name && wanted(name, context) ? name : NULL;
     }
+    weigh_stacks(&pass, measure);
     walk_stacks(&pass);
 
     guint count;

@@ -2,7 +2,7 @@
 
 // Chains with less than this part of their row are left out. Without a bound, a busy allocation
 // site would unfold into millions of entries.
-static const double LEAST_CHAIN = 0.0005;
+static const double LEAST_CHAIN = 0.005;
 
 struct unfolding {
     struct rows *rows;
@@ -44,10 +44,11 @@ static const GArray *outline_of(struct rows *rows, const struct row *row) {
     GArray *outline = g_hash_table_lookup(rows->outlines, GUINT_TO_POINTER(row->site));
     if (!outline) {
         double width = rows->weights->width[ROOT_NODE];
+        double size = MAX(fabs(row->cum.value), fabs(row->flat.value)); // a change may cancel
         struct outline_options options = {
             .bottom_up = !rows->callees,
             .site = row->site,
-            .min_fraction = width > 0 ? LEAST_CHAIN * fabs(row->cum.value) / width : 0,
+            .min_fraction = width > 0 ? LEAST_CHAIN * size / width : 0,
         };
         outline = outline_entries(rows->weights, &options);
         g_hash_table_insert(rows->outlines, GUINT_TO_POINTER(row->site), outline);
@@ -69,10 +70,12 @@ static bool is_below(const struct unfolding *unfolding, guint index, guint ances
            entry_at(unfolding, index)->depth > entry_at(unfolding, ancestor)->depth;
 }
 
-// Whether all of an entry goes on to its first child, so that there is nothing to choose.
+// Whether an entry has just one child, so that there is nothing to choose.
 static bool continues(const struct unfolding *unfolding, guint index) {
-    return is_below(unfolding, index + 1, index) &&
-           entry_at(unfolding, index + 1)->width >= entry_at(unfolding, index)->width * (1 - 1e-9);
+    guint next = index + 2;
+    while (is_below(unfolding, next, index + 1))
+        next++;
+    return is_below(unfolding, index + 1, index) && !is_below(unfolding, next, index);
 }
 
 static bool is_unfolded(struct rows *rows, uint64_t path, bool by_force) {
