@@ -83,6 +83,7 @@ def test_a_release_at_exit_does_not_hide_a_leak(tmp_path):
     reason = "reason: Exiting, 0 bytes in use"
     heap_dump(tmp_path / "app.0009.heap", [Row("main;keep", 0, 7000)], reason, dump=9)
     assert found(prefix) == {"keep": 7000}
+    assert "highest 6.84 KiB" in hotheap("leaks", prefix).stdout
 
 
 def test_one_dump_lists_what_was_never_freed(tmp_path):

@@ -32,7 +32,8 @@ struct linking {
 static struct open_edge *find_edge(GHashTable *edges, uint32_t caller, uint32_t callee) {
     struct open_edge *call = g_hash_table_lookup(edges, pair_key(caller, callee));
     if (!call) {
-        call = g_memdup2(&(struct open_edge){.edge = {caller, callee}}, sizeof *call);
+        call = g_memdup2(&(struct open_edge){.edge = {.caller = caller, .callee = callee}},
+                         sizeof *call);
         g_hash_table_insert(edges, pair_key(caller, callee), call);
     }
     return call;

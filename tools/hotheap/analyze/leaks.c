@@ -118,6 +118,7 @@ void leaks_add(struct leaks *leaks, const struct profile *dump, const struct mea
     state->added++;
     bool timed = state->first.time_ns && info->time_ns > state->first.time_ns;
     leaks->seconds = timed ? (info->time_ns - state->first.time_ns) / 1e9 : 0;
+    leaks->highest = MAX(leaks->highest, measure->total.value);
     leaks->name = measure->name;
     leaks->unit = measure->unit;
 }

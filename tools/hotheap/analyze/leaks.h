@@ -30,6 +30,7 @@ struct leaks {
     uint32_t point_count;    // how many of a trend's points are in use
     double seconds;          // from the first dump to the last; 0 if the files do not say
     struct trend all;        // of everything that is live
+    double highest;          // of the dumps' totals
     struct amount leaked;    // the growth of all the leaks
     GArray *found;           // struct leak, largest growth first; filled by leaks_finish
     struct measure *measure; // the growth of the leaking stacks; also set by leaks_finish

@@ -192,8 +192,8 @@ static uint32_t add_stack(struct tree *tree, const struct sample *sample) {
     return node;
 }
 
-uint32_t tree_sample_node(struct tree *tree, uint32_t id) {
-    const struct sample *sample = &tree->catalog->samples[id];
+uint32_t tree_sample_node(struct tree *tree, uint32_t sample_id) {
+    const struct sample *sample = &tree->catalog->samples[sample_id];
     switch (tree->grouping) {
     case BY_THREAD:
         return add_named_root(tree, sample->thread ? sample->thread : "[no thread name]");

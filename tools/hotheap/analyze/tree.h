@@ -50,7 +50,7 @@ typedef struct tree Tree;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)
 
 // The node of a sample's stack, added if it is new, which may move the arrays. Never ROOT_NODE.
-uint32_t tree_sample_node(struct tree *tree, uint32_t sample);
+uint32_t tree_sample_node(struct tree *tree, uint32_t sample_id);
 
 // The source line of a sample's leaf, if the tree is by function and the line is known; else zero.
 struct frame tree_sample_line(const struct tree *tree, uint32_t sample);

@@ -44,14 +44,14 @@ static bool is_wrapper(const struct catalog *catalog, const struct frame *frame)
            !matches(&callbacks, callback_names, name);
 }
 
-uint32_t wrappers_at_leaf(const struct catalog *catalog, uint32_t id) {
+uint32_t wrappers_at_leaf(const struct catalog *catalog, uint32_t location) {
     static GRegex *modules;
-    const struct location *location = &catalog->locations[id];
-    if (matches(&modules, allocator_modules, catalog->modules[location->module].path))
-        return location->frame_count;
+    const struct location *place = &catalog->locations[location];
+    if (matches(&modules, allocator_modules, catalog->modules[place->module].path))
+        return place->frame_count;
+    const struct frame *frames = catalog_frames(catalog, location);
     uint32_t count = 0;
-    while (count < location->frame_count &&
-           is_wrapper(catalog, catalog_frames(catalog, id) + count))
+    while (count < place->frame_count && is_wrapper(catalog, &frames[count]))
         count++;
     return count;
 }

@@ -29,22 +29,24 @@ static void draw(int frame) {
 }
 
 static gpointer paint(G_GNUC_UNUSED gpointer data) {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+    g_mutex_lock(&lock);
     gint64 start = g_get_monotonic_time() + FIRST_DELAY_US;
     int frames = 0;
     while (work.what)
         if (!g_cond_wait_until(&stopped, &lock, start + (gint64)frames * REDRAW_US) && work.what)
             draw(frames++);
+    g_mutex_unlock(&lock);
     if (frames > 0)
         fputs("\r\033[K", stderr);
     return NULL;
 }
 
 void progress_show(const char *what, size_t done, size_t total) {
-    g_autoptr(GMutexLocker) held = g_mutex_locker_new(&lock);
+    g_mutex_lock(&lock);
     work.what = what;
     work.done = done;
     work.total = total;
+    g_mutex_unlock(&lock);
     if (!painter && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0)
         painter = g_thread_new("progress", paint, NULL);
 }

@@ -39,6 +39,8 @@ static void print_summary(const struct leaks *leaks, const struct measure *whole
     print_span(leaks->seconds);
     fputs("  ", stdout);
     print_sparkline(&leaks->all, leaks->point_count);
+    if (leaks->highest > 1.1 * (leaks->all.growth.base + leaks->all.growth.value))
+        printf("  highest %s", text_value(leaks->highest, leaks->unit).text);
     if (count == 0)
         printf("\n\nNothing keeps growing.%s\n",
                leaks->all.growth.value > 0 ? " 'hotheap diff' shows what grew and then stopped."
