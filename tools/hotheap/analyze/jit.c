@@ -20,19 +20,28 @@ static struct charge *charge_nodes(const struct catalog *catalog, bool inclusive
     return charges;
 }
 
-// A table of sums maps an interned name to a struct jit_share.
+struct sum {
+    double value;
+    GHashTable *parts; // a further table of sums, or NULL
+};
+
+// A table of sums maps an interned name to a struct sum.
 static GHashTable *sums_new(void) {
     return g_hash_table_new_full(NULL, NULL, NULL, g_free);
 }
 
-static void sums_add(GHashTable *sums, const char *name, double value) {
-    struct jit_share *share = g_hash_table_lookup(sums, name);
-    if (!share) {
-        share = g_new0(struct jit_share, 1);
-        share->name = name;
-        g_hash_table_insert(sums, (void *)name, share);
+static struct sum *sums_add(GHashTable *sums, const char *name, double value) {
+    struct sum *sum = g_hash_table_lookup(sums, name);
+    if (!sum) {
+        sum = g_new0(struct sum, 1);
+        g_hash_table_insert(sums, (void *)name, sum);
     }
-    share->value += value;
+    sum->value += value;
+    return sum;
+}
+
+static void clear_share(void *share) {
+    g_clear_pointer(&((struct jit_share *)share)->parts, g_array_unref);
 }
 
 static int compare_shares(const void *left, const void *right) {
@@ -45,8 +54,12 @@ static GArray *sums_sorted(GHashTable *sums) {
     GArray *shares = g_array_new(false, false, sizeof(struct jit_share));
     GHashTableIter each;
     g_hash_table_iter_init(&each, sums);
-    for (void *share; g_hash_table_iter_next(&each, NULL, &share);)
-        g_array_append_vals(shares, share, 1);
+    for (void *name, *value; g_hash_table_iter_next(&each, &name, &value);) {
+        const struct sum *sum = value;
+        struct jit_share share = {name, sum->value, sum->parts ? sums_sorted(sum->parts) : NULL};
+        g_array_append_val(shares, share);
+    }
+    g_array_set_clear_func(shares, clear_share);
     g_hash_table_unref(sums);
     g_array_sort(shares, compare_shares);
     return shares;
@@ -54,8 +67,8 @@ static GArray *sums_sorted(GHashTable *sums) {
 
 static int compare_rows(const void *left, const void *right) {
     const struct jit_row *a = left, *b = right;
-    return compare_shares(&(struct jit_share){a->translation->name, a->value},
-                          &(struct jit_share){b->translation->name, b->value});
+    return compare_shares(&(struct jit_share){a->translation->name, a->value, NULL},
+                          &(struct jit_share){b->translation->name, b->value, NULL});
 }
 
 static const char *outermost_function(const struct catalog *catalog, uint32_t location) {
@@ -67,6 +80,14 @@ struct tally {
     double value, self;
     GHashTable *helpers;
 };
+
+static void add_to_helper(struct tally *tally, const char *helper, const char *leaf, double value) {
+    struct sum *sum = sums_add(tally->helpers, helper, value);
+    if (leaf != helper) {
+        sum->parts = sum->parts ?: sums_new();
+        sums_add(sum->parts, leaf, value);
+    }
+}
 
 static void add_rows(struct jit_split *split, const struct catalog *catalog,
                      const struct tally *tallies) {
@@ -118,7 +139,8 @@ struct jit_split *jit_split_new(const struct profile *profile, const struct colu
         if (charge.helper == NO_LOCATION)
             tally->self += value;
         else
-            sums_add(tally->helpers, outermost_function(catalog, charge.helper), value);
+            add_to_helper(tally, outermost_function(catalog, charge.helper),
+                          outermost_function(catalog, catalog->nodes[node].location), value);
     }
     add_rows(split, catalog, tallies);
     return split;

@@ -6,6 +6,7 @@
 struct jit_share {
     const char *name;
     double value;
+    GArray *parts; // struct jit_share, or NULL: of a helper, the deeper functions that it is in
 };
 
 struct jit_row {

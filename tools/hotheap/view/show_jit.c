@@ -6,7 +6,8 @@
 #include "view/cells.h"
 #include "view/json_values.h"
 
-enum { EXECUTIONS_WIDTH = 15, KIND_LIMIT = 24, ADDRESS_WIDTH = 16, HELPERS_SHOWN = 5 };
+enum { EXECUTIONS_WIDTH = 15, KIND_LIMIT = 24, ADDRESS_WIDTH = 16 };
+enum { HELPERS_SHOWN = 5, PARTS_SHOWN = 3 };
 
 // Which of the optional columns the rows have, and how wide.
 struct layout {
@@ -76,6 +77,13 @@ static void print_helpers(const struct measure *measure, const struct jit_row *r
         print_value(measure, helper.value);
         print_name(before, helper.name);
         rest -= helper.value;
+        guint parts = helper.parts ? cells_limited(helper.parts->len, all ? 0 : PARTS_SHOWN) : 0;
+        for (guint part = 0; part < parts; part++) {
+            struct jit_share leaf = g_array_index(helper.parts, struct jit_share, part);
+            print_value(measure, leaf.value);
+            printf("%*s", indent, "");
+            print_name("      in ", leaf.name);
+        }
     }
     if (shown < row->helpers->len) {
         print_value(measure, rest);
@@ -158,8 +166,9 @@ static json_t *shares_json(const GArray *shares) {
     json_t *list = json_array();
     for (guint i = 0; i < shares->len; i++) {
         struct jit_share share = g_array_index(shares, struct jit_share, i);
-        json_array_append_new(list, json_pack("{so so}", "name", json_text(share.name), "value",
-                                              json_whole(share.value)));
+        json_array_append_new(list, json_pack("{so so so*}", "name", json_text(share.name), "value",
+                                              json_whole(share.value), "parts",
+                                              share.parts ? shares_json(share.parts) : NULL));
     }
     return list;
 }
