@@ -13,22 +13,25 @@ struct field {
 };
 
 static inline bool take_field(struct span *rest, struct field *field) {
-    field->padding = rest->start;
-    span_skip_blanks(rest);
-    field->word.start = rest->start;
-    while (rest->start < rest->end && !is_blank(*rest->start))
-        rest->start++;
-    field->word.end = rest->start;
-    return !span_is_empty(field->word);
+    const char *start = rest->start;
+    while (start < rest->end && *start == ' ')
+        start++;
+    const char *end = start < rest->end ? memchr(start, ' ', (size_t)(rest->end - start)) : NULL;
+    end = end ?: rest->end;
+    *field = (struct field){rest->start, {start, end}};
+    rest->start = end;
+    return start < end;
 }
 
 static inline size_t width(struct field field) {
     return (size_t)(field.word.end - field.padding);
 }
 
+// `others` is empty, or two characters.
 static inline bool consists_of(struct span word, guint16 classes, const char *others) {
     for (const char *c = word.start; c < word.end; c++)
-        if (!(g_ascii_table[(guchar)*c] & classes) && !(*c && strchr(others, *c)))
+        if (!(g_ascii_table[(guchar)*c] & classes) &&
+            !(*others && (*c == others[0] || *c == others[1])))
             return false;
     return !span_is_empty(word);
 }
@@ -38,7 +41,7 @@ static inline bool is_address(struct field field) {
 }
 
 static inline bool is_time(struct span word) {
-    return span_drop_suffix(&word, ":") && consists_of(word, G_ASCII_DIGIT, ".") &&
+    return span_drop_suffix(&word, ":") && consists_of(word, G_ASCII_DIGIT, "..") &&
            memchr(word.start, '.', span_length(word));
 }
 
@@ -52,8 +55,8 @@ static struct span find_frame(struct span rest) {
 }
 
 // Takes the last word if it is made of digits and `others`, and is padded to `least_width`.
-static struct span take_last_number(struct span *head, const char *line_start, const char *others,
-                                    size_t least_width) {
+static inline struct span take_last_number(struct span *head, const char *line_start,
+                                           const char *others, size_t least_width) {
     struct span rest = *head, word = span_take_last_word(&rest);
     size_t padded = span_is_empty(rest) ? word.end - line_start + 1 : word.end - rest.end;
     if (!consists_of(word, G_ASCII_DIGIT, others) || padded < least_width)

@@ -147,8 +147,12 @@ bool perf_samples_push(struct perf_samples *samples, struct span file, struct sp
     return true;
 }
 
-// "cycles:pu" is cycles.
+// "cycles:pu" and "cycles/period=1000/" are cycles.
 static struct span without_modifiers(struct span event) {
+    struct span terms = event, name = span_take_until(&terms, '/');
+    if (span_take(&terms, "period=") || span_take(&terms, "freq=") ||
+        span_take(&terms, "call-graph="))
+        return name;
     const char *start = event.end;
     while (start > event.start && start[-1] && strchr("ukhIGHpPSDWebR", start[-1]))
         start--;

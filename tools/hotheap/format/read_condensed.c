@@ -28,7 +28,7 @@ static bool parse_heading(struct span line, struct heading *heading) {
 
 // A folded stack with spaces in it looks like a heading, but the next does not look like a frame.
 static bool recognizes(struct span file) {
-    enum { SHORTEST_ADDRESS = 3 };
+    enum { SHORTEST_ADDRESS = 6 };
     struct span line, address;
     struct heading heading = {0};
     while (!heading.depth)
@@ -40,7 +40,7 @@ static bool recognizes(struct span file) {
         return false;
     uint64_t count;
     bool ends_in_count = span_take_decimal((struct span[]){span_take_last_word(&line)}, &count);
-    return !ends_in_count || span_length(address) > SHORTEST_ADDRESS;
+    return !ends_in_count || span_length(address) >= SHORTEST_ADDRESS;
 }
 
 static bool read_condensed(struct profile *profile, struct span file, GError **error) {

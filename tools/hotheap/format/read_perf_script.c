@@ -3,6 +3,8 @@
 #include "format/perf_heading.h"
 #include "format/perf_samples.h"
 
+enum { PADDED_WIDTH = 16 }; // of a command, and of an address
+
 static bool take_content_line(struct span *text, struct span *line) {
     while (span_take_line(text, line))
         if (!span_is_empty(*line) && !span_starts_with(*line, "# ") && !span_equals(*line, "#"))
@@ -23,10 +25,11 @@ static bool recognizes(struct span file) {
     struct span line;
     if (!take_content_line(&file, &line) || memchr(line.start, '\0', span_length(line)))
         return false;
+    if (*line.start == '\t') // a chain under a blank heading
+        return perf_is_frame(line) && span_length(line) > PADDED_WIDTH;
     struct perf_heading heading = perf_heading_parse(line);
     // A command and a pid alone would pass for a folded stack, were the command not padded.
-    enum { COMMAND_WIDTH = 16 };
-    bool padded = is_blank(*line.start) && heading.command.end - line.start == COMMAND_WIDTH;
+    bool padded = is_blank(*line.start) && heading.command.end - line.start == PADDED_WIDTH;
     return is_sure(&heading) || (padded && heading.has_pid) ||
            (span_take_line(&file, &line) && span_starts_with(line, "\t") && perf_is_frame(line));
 }
@@ -100,6 +103,7 @@ static bool read_perf_script(struct profile *profile, struct span file, GError *
     if (!reader_check_lines(file, error))
         return false;
     g_autoptr(PerfSamples) samples = perf_samples_new(profile, "perf script");
+    bool has_fields = false; // with -F comm,ip any text is a heading
     for (struct span text = file, line; take_content_line(&text, &line);) {
         if (*line.start == '\t') { // -F ip,sym leaves the heading of a chain blank
             text.start = line.start;
@@ -109,14 +113,14 @@ static bool read_perf_script(struct profile *profile, struct span file, GError *
         if (skip_record(profile, heading.has_time ? heading.trace : line, &text))
             continue;
 
+        has_fields |= is_sure(&heading) || heading.has_pid;
         bool read = true;
         if (chain_follows(text, &heading))
             read = read_chain(samples, file, &text, error);
         else if (!span_is_empty(heading.frame))
             read =
                 perf_samples_push(samples, file, take_rest_of_frame(&text, heading.frame), error);
-        else if (!is_sure(&heading) && !heading.has_pid &&
-                 !span_is_empty(span_take_until((struct span[]){text}, '\n')))
+        else if (has_fields && !is_sure(&heading) && !heading.has_pid)
             return reader_fail_line(error, file, line, "a sample of perf script");
         if (!read ||
             !perf_samples_add(samples, heading.command, heading.event, heading.period, error))
