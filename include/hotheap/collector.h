@@ -34,7 +34,7 @@ struct hotheap_collector_settings {
     bool exclude_kernel;     /* true */
     bool exclude_hypervisor; /* true */
 
-    unsigned ring_pages;   /* for each CPU, a power of two; 0 takes what is allowed, up to 8 MiB */
+    unsigned ring_pages;   /* for each CPU, a power of two; 0 takes what suits the rate */
     unsigned stack_bytes;  /* copied for each sample, up to 65528; 0 takes what suits the ring */
     unsigned wakeup_count; /* deliver after this many samples; 0 waits for a quarter of the ring */
 };
@@ -88,7 +88,7 @@ struct hotheap_sample {
 struct hotheap_collector_counts {
     uint64_t samples;   /* delivered */
     uint64_t cut;       /* of those, how many had their stack cut */
-    uint64_t lost;      /* records dropped by the kernel because a ring was full */
+    uint64_t lost;      /* records dropped by the kernel, as when a ring is full */
     uint64_t throttled; /* times that the kernel paused sampling because its rate was too high */
     uint64_t processes; /* attached to, without the children that they started later */
     uint64_t refused;   /* matches and children that the kernel would not let us sample */

@@ -97,11 +97,7 @@ static bool collect_and_save(const struct record_settings *settings,
     g_autoptr(Profile) profile = summary_finish(summary);
     if (settings->collector.pid_count == 1)
         profile->info.pid = (uint64_t)settings->collector.pids[0];
-    bool saved = save(profile, settings, error);
-    struct hotheap_collector *finished = collector;
-    collector = NULL; // for on_signal
-    hotheap_collector_close(finished);
-    return saved;
+    return save(profile, settings, error);
 }
 
 static int record_running(const struct record_settings *settings, GError **error) {
@@ -133,6 +129,11 @@ static int record_new(struct record_settings settings, char **command, GError **
 
     enum hotheap_collector_end end;
     bool saved = collect_and_save(&settings, &end, error);
+    if (end != HOTHEAP_COLLECTOR_EXITED) { // the command may run on, and should not be sampled
+        struct hotheap_collector *finished = collector;
+        collector = NULL; // for on_signal
+        hotheap_collector_close(finished);
+    }
     if (end == HOTHEAP_COLLECTOR_TIME_UP)
         kill(child.pid, SIGTERM);
     int status = child_wait(&child);

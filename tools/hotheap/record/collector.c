@@ -7,13 +7,19 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "record/procfs.h"
 #include "record/targets.h"
 #include "record/unwinder.h"
 
 enum {
-    RING_BYTES_WITH_STACKS = 8 << 20,
-    RING_BYTES_WITHOUT = 512 << 10,
-    MIN_SAMPLES_IN_RING = 32,
+    SMALLEST_RING_WANTED = 512 << 10,
+    LARGEST_RING_WANTED = 64 << 20,
+    BYTES_WITHOUT_STACK = 256,
+    // How long a ring should last if nothing empties it. If the kernel grants so little that it
+    // would not last the shorter time, less of each stack is copied, but never less than perf does.
+    WANTED_RING_MS = 100,
+    LEAST_RING_MS = 16,
+    LEAST_STACK_BYTES = 8192,
     // However slowly the rings fill, so that files are read before their process has gone.
     MAX_DELIVERY_INTERVAL_MS = 50,
 };
@@ -49,17 +55,27 @@ static bool open_rings(struct hotheap_collector *collector,
                        const struct hotheap_collector_settings *settings, GError **error) {
     uint64_t fields = events_sample_fields(settings);
     bool stacks = fields & PERF_SAMPLE_STACK_USER;
-    collector->rings = rings_open(
-        settings->ring_pages, stacks ? RING_BYTES_WITH_STACKS : RING_BYTES_WITHOUT, fields, error);
+    uint64_t rate = MAX(events_expected_rate(collector->events), 1000);
+    uint64_t sample_bytes =
+        BYTES_WITHOUT_STACK + (stacks ? settings->stack_bytes ?: MAX_STACK_BYTES : 0);
+    size_t wanted = SMALLEST_RING_WANTED;
+    while (wanted < LARGEST_RING_WANTED && wanted < sample_bytes * rate * WANTED_RING_MS / 1000)
+        wanted *= 2;
+    collector->rings = rings_open(settings->ring_pages, wanted, fields, error);
     if (!collector->rings)
         return false;
+
     size_t ring_bytes = rings_bytes(collector->rings);
-    if (stacks && settings->stack_bytes > ring_bytes / 2)
-        return record_fail(error, "a ring of %zu bytes is too small for stacks of %u bytes",
-                           ring_bytes, settings->stack_bytes);
-    events_set_stack_bytes(collector->events,
-                           settings->stack_bytes
-                               ?: MIN(MAX_STACK_BYTES, ring_bytes / MIN_SAMPLES_IN_RING));
+    uint64_t fitting = ring_bytes / (rate * LEAST_RING_MS / 1000);
+    uint32_t stack_bytes =
+        settings->stack_bytes ?: CLAMP(fitting, LEAST_STACK_BYTES, MAX_STACK_BYTES);
+    if (stacks && stack_bytes > ring_bytes / 2)
+        return record_fail(
+            error,
+            "a ring of %zu bytes cannot hold stacks of %u bytes; use more ring pages "
+            "or fewer stack bytes",
+            ring_bytes, stack_bytes);
+    events_set_stack_bytes(collector->events, stack_bytes);
     return true;
 }
 
@@ -77,7 +93,10 @@ static bool start(struct hotheap_collector *collector,
     collector->attachments = attachments_new(collector->rings, collector->events);
     collector->targets = targets_open(settings, collector->attachments, collector->processes,
                                       &collector->counts, error);
-    return collector->targets != NULL;
+    if (!collector->targets)
+        return false;
+    collector->next_scan_us = targets_searching(collector->targets) ? 0 : INT64_MAX;
+    return true;
 }
 
 struct hotheap_collector *hotheap_collector_open(const struct hotheap_collector_settings *settings,
@@ -193,6 +212,9 @@ static void deliver_batch(struct hotheap_collector *collector) {
             processes_follow(collector->processes, record);
         if (type == PERF_RECORD_LOST)
             collector->counts.lost += ((const struct lost_fields *)record->body)->count;
+        // When a process becomes a setuid program, the kernel tells us that it has ended.
+        if (type == PERF_RECORD_EXIT && record->pid == record->tid)
+            collector->counts.refused += procfs_is_protected(record->pid);
         collector->counts.throttled += type == PERF_RECORD_THROTTLE;
     }
 }
@@ -211,7 +233,7 @@ static void wait_until(const struct hotheap_collector *collector, int64_t time_u
         {.fd = rings_ready_descriptor(collector->rings), .events = POLLIN},
         {.fd = targets_exit_descriptor(collector->targets), .events = POLLIN},
     };
-    int64_t milliseconds = (time_us - g_get_monotonic_time() + 999) / G_TIME_SPAN_MILLISECOND;
+    int64_t milliseconds = (time_us - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND + 1;
     poll(polled, G_N_ELEMENTS(polled), (int)CLAMP(milliseconds, 0, MAX_DELIVERY_INTERVAL_MS));
 }
 

@@ -256,6 +256,21 @@ GArray *events_prepare(const struct hotheap_collector_settings *settings, GError
     return g_steal_pointer(&events);
 }
 
+uint64_t events_expected_rate(const GArray *events) {
+    enum { GUESSED_RATE = 4000 };
+    uint64_t rate = 0;
+    for (guint i = 0; i < events->len; i++) {
+        const struct event *event = &g_array_index(events, struct event, i);
+        if (event->attributes.freq)
+            rate += event->attributes.sample_freq;
+        else if (event->description.is_time)
+            rate += NS_PER_SECOND / event->description.period;
+        else if (!event->attributes.context_switch)
+            rate += GUESSED_RATE;
+    }
+    return rate;
+}
+
 void events_set_stack_bytes(GArray *events, uint32_t bytes) {
     for (guint i = 0; i < events->len; i++)
         g_array_index(events, struct event, i).attributes.sample_stack_user = bytes & ~7u;

@@ -25,6 +25,9 @@ GArray *events_prepare(const struct hotheap_collector_settings *settings, GError
 // The PERF_SAMPLE_ fields, which are the same for all events.
 uint64_t events_sample_fields(const struct hotheap_collector_settings *settings);
 
+// How many samples a second one busy thread gives. A guess where a count has a fixed period.
+uint64_t events_expected_rate(const GArray *events);
+
 // Sets how much stack is copied, which depends on the rings that the kernel has granted.
 void events_set_stack_bytes(GArray *events, uint32_t bytes);
 

@@ -1,6 +1,8 @@
 #include "record/procfs.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "format/span.h"
 
@@ -28,6 +30,12 @@ const char *procfs_name(pid_t tid) {
         return NULL;
     name[strlen(name) - 1] = '\0';
     return g_intern_string(name);
+}
+
+bool procfs_is_protected(pid_t pid) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/exe", pid);
+    char byte;
+    return readlink(path, &byte, 1) < 0 && errno == EACCES && procfs_status(pid, "VmSize") > 0;
 }
 
 GArray *procfs_list(pid_t pid) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 // The text of /proc/PID/FILE, to be freed, or NULL.
@@ -12,6 +13,9 @@ long procfs_status(pid_t pid, const char *key);
 
 // The interned name of a thread, or NULL.
 const char *procfs_name(pid_t tid);
+
+// Whether a process is running a program that we may not look into, such as a setuid one.
+bool procfs_is_protected(pid_t pid);
 
 // The threads of a process or, for 0, all processes, as pid_t.
 GArray *procfs_list(pid_t pid);

@@ -10,7 +10,8 @@ struct summary {
     GPtrArray *columns; // by event
     struct column *samples;
     GArray *locations;    // uint32_t, by the index of a frame
-    GPtrArray *generated; // the frames without a file, whose names may come late
+    GPtrArray *unsettled; // the frames without a file or a name, to look at again in the end
+    GHashTable *debugged; // the modules that have debug information
     GArray *stack;        // uint32_t
 };
 
@@ -21,7 +22,8 @@ struct summary *summary_new(const struct hotheap_collector *collector) {
         .profile = profile_new(NULL),
         .columns = g_ptr_array_new(),
         .locations = g_array_new(false, true, sizeof(uint32_t)),
-        .generated = g_ptr_array_new(),
+        .unsettled = g_ptr_array_new(),
+        .debugged = g_hash_table_new(NULL, NULL),
         .stack = g_array_new(false, false, sizeof(uint32_t)),
     };
     struct profile *profile = summary->profile;
@@ -53,12 +55,14 @@ static uint32_t add_location(struct summary *summary, const struct hotheap_frame
     struct location place = {.offset = frame->offset,
                              .address = frame->address,
                              .module = catalog_module(catalog, &module)};
+    if (!module.limit || !frame->line_count)
+        g_ptr_array_add(summary->unsettled, (void *)frame);
+    else if (*frame->lines[0].file)
+        g_hash_table_add(summary->debugged, GUINT_TO_POINTER(place.module));
     // With a build id to check, a debug file or an unstripped copy can still name it later.
     if (!frame->line_count && module.build_id)
         return catalog_location(catalog, place.module, place.offset, place.address);
 
-    if (!module.limit)
-        g_ptr_array_add(summary->generated, (void *)frame);
     const struct hotheap_source_line unnamed = {.linker_name = frame->name, .file = ""};
     const struct hotheap_source_line *lines = frame->line_count ? frame->lines : &unnamed;
     size_t count = MAX(frame->line_count, 1);
@@ -102,8 +106,8 @@ static void note_counts(struct profile *profile, struct hotheap_collector_counts
     profile->info.lost_samples = counts.lost;
     if (counts.lost)
         profile_note(profile,
-                     "%" PRIu64 " samples were lost because a ring buffer was full; raise "
-                     "--ring-pages, or lower --frequency or --stack-bytes",
+                     "%" PRIu64
+                     " samples were lost in the kernel; sample less often, or raise --ring-pages",
                      counts.lost);
     if (counts.throttled)
         profile_note(profile,
@@ -112,21 +116,42 @@ static void note_counts(struct profile *profile, struct hotheap_collector_counts
                      counts.throttled);
     if (counts.refused)
         profile_note(profile,
-                     "%" PRIu64 " processes are missing: they belong to another user, or there "
-                     "were too few descriptors (ulimit -n)",
+                     "processes left out: %" PRIu64 "; the kernel refuses setuid programs and "
+                     "those of other users, and each thread takes descriptors (ulimit -n)",
                      counts.refused);
+    else if (!counts.samples)
+        profile_note(profile, "there are no samples: the target was idle or brief, or is setuid");
+}
+
+static void name_late(struct summary *summary) {
+    struct catalog *catalog = summary->profile->catalog;
+    bool in_kernel = false, kernel_named = false;
+    for (guint i = 0; i < summary->unsettled->len; i++) {
+        const struct hotheap_frame *frame = summary->unsettled->pdata[i];
+        uint32_t location = location_of(summary, frame);
+        void *module = GUINT_TO_POINTER(catalog->locations[location].module);
+        // No better name is to be had, so spare every report the search.
+        if (g_hash_table_contains(summary->debugged, module))
+            catalog_set_frames(catalog, location,
+                               &(struct frame){.function = catalog_function(catalog, frame->name)},
+                               1);
+        if (frame->jit_size)
+            jit_name_location(catalog, location,
+                              (struct translation){.start = frame->jit_start,
+                                                   .size = frame->jit_size,
+                                                   .name = frame->name});
+        if (g_str_equal(frame->module->path, "[kernel]")) {
+            in_kernel = true;
+            kernel_named |= frame->line_count > 0;
+        }
+    }
+    if (in_kernel && !kernel_named)
+        profile_note(summary->profile, "kernel frames have no names; see kernel.kptr_restrict");
 }
 
 struct profile *summary_finish(struct summary *summary) {
     struct profile *profile = summary->profile;
-    for (guint i = 0; i < summary->generated->len; i++) {
-        const struct hotheap_frame *frame = summary->generated->pdata[i];
-        if (frame->jit_size)
-            jit_name_location(profile->catalog, location_of(summary, frame),
-                              (struct translation){.start = frame->jit_start,
-                                                   .size = frame->jit_size,
-                                                   .name = frame->name});
-    }
+    name_late(summary);
     for (uint32_t i = profile->catalog->module_count; i-- > 0;)
         if (profile->catalog->modules[i].is_program)
             profile->info.program = profile->catalog->modules[i].path;
@@ -135,7 +160,8 @@ struct profile *summary_finish(struct summary *summary) {
 
     g_ptr_array_unref(summary->columns);
     g_array_unref(summary->locations);
-    g_ptr_array_unref(summary->generated);
+    g_ptr_array_unref(summary->unsettled);
+    g_hash_table_unref(summary->debugged);
     g_array_unref(summary->stack);
     g_free(summary);
     return profile;

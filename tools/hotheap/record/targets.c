@@ -89,9 +89,11 @@ static bool has_name(pid_t pid, const char *name) {
     return false;
 }
 
+bool targets_searching(const struct targets *targets) {
+    return targets->searching;
+}
+
 void targets_scan(struct targets *targets) {
-    if (!targets->searching)
-        return;
     g_autoptr(GArray) pids = procfs_list(0);
     g_autoptr(GHashTable) family = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < pids->len; i++) {
@@ -144,7 +146,8 @@ struct targets *targets_open(const struct hotheap_collector_settings *settings,
     }
     if (settings->pid_count && !settings->wait_for_exec)
         attach_descendants(targets, family);
-    targets_scan(targets);
+    if (targets->searching)
+        targets_scan(targets);
     return targets;
 }
 

@@ -12,7 +12,8 @@ struct targets *targets_open(const struct hotheap_collector_settings *settings,
                              struct hotheap_collector_counts *counts, GError **error);
 void targets_close(struct targets *targets);
 
-// Attaches to new matches, if the settings ask for any.
+// Whether the settings ask for matches, and a search that attaches to the new ones.
+bool targets_searching(const struct targets *targets);
 void targets_scan(struct targets *targets);
 
 // A descriptor that becomes readable when a given process ends, or -1 if there is none to wait for.
