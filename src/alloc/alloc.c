@@ -84,11 +84,13 @@ HH_INLINE hh_note *checked_note(const struct hh_page *page, const void *block) {
     return page->notes ? &page->notes[index] : NULL;
 }
 
-HH_INLINE void *take_block(struct hh_cache *cache, const struct hh_request *request, bool sampled) {
-    size_t size = HH_MAX(request->size, 1);
+HH_INLINE void *take_block(struct hh_cache *cache, const struct hh_request *request, size_t size,
+                           bool sampled) {
     size_t size_class = hh_class_of_aligned(size, HH_MAX(request->alignment, 1));
     if (HH_UNLIKELY(!size_class)) {
         struct hh_page *page = hh_large_new(size, request->alignment, request->zeroed);
+        if (page)
+            page->requested = request->size;
         return page ? page->blocks : NULL;
     }
     size_t bin = size_class + (sampled ? HH_CLASS_COUNT : 0);
@@ -103,15 +105,16 @@ HH_INLINE void *take_block(struct hh_cache *cache, const struct hh_request *requ
 static HH_COLD void *take_block_again(struct hh_cache *cache, const struct hh_request *request,
                                       bool sampled) {
     hh_cache_drain(cache);
-    void *block = take_block(cache, request, sampled);
+    void *block = take_block(cache, request, HH_MAX(request->size, 1), sampled);
     if (!block)
         draw_gap(cache);
     return block;
 }
 
-HH_INLINE void *allocate(struct hh_cache *cache, const struct hh_request *request) {
+// `room` is at least the size, and not 0.
+HH_INLINE void *allocate(struct hh_cache *cache, const struct hh_request *request, size_t room) {
     bool sampled = sample_is_due(cache, request->size);
-    void *block = take_block(cache, request, sampled);
+    void *block = take_block(cache, request, room, sampled);
     if (HH_UNLIKELY(!block) && !(block = take_block_again(cache, request, sampled)))
         return NULL;
     if (sampled)
@@ -119,10 +122,10 @@ HH_INLINE void *allocate(struct hh_cache *cache, const struct hh_request *reques
     return block;
 }
 
-static HH_COLD void *allocate_after_thread_end(const struct hh_request *request) {
+static HH_COLD void *allocate_after_thread_end(const struct hh_request *request, size_t room) {
     struct hh_thread *thread = hh_this_thread ? NULL : hh_thread_borrow();
     struct hh_cache *cache = updated_cache_of(thread);
-    void *block = cache ? allocate(cache, request) : NULL;
+    void *block = cache ? allocate(cache, request, room) : NULL;
     if (cache)
         hh_cache_drain(cache);
     if (thread)
@@ -130,13 +133,18 @@ static HH_COLD void *allocate_after_thread_end(const struct hh_request *request)
     return block;
 }
 
-void *hh_allocate(const struct hh_request *request) {
+static void *allocate_watched(const struct hh_request *request, size_t room) {
     struct hh_cache *cache = own_cache();
-    void *block = HH_LIKELY(cache) ? allocate(cache, request) : allocate_after_thread_end(request);
+    void *block = HH_LIKELY(cache) ? allocate(cache, request, room)
+                                   : allocate_after_thread_end(request, room);
     const struct hh_watcher *watching = watcher;
     if (HH_UNLIKELY(watching))
         watching->allocated(block, request->size);
     return block;
+}
+
+void *hh_allocate(const struct hh_request *request) {
+    return allocate_watched(request, HH_MAX(request->size, 1));
 }
 
 HH_INLINE void cache_block(const struct hh_page *page, void *block) {
@@ -192,7 +200,8 @@ static void *resize(struct hh_page *page, void *block, const struct hh_request *
 void *hh_reallocate(void *block, const struct hh_request *request) {
     struct hh_page *page = hh_page_of(block);
     void *resized = resize(page, block, request);
-    if (resized || !(resized = hh_allocate(request)))
+    if (resized ||
+        !(resized = allocate_watched(request, hh_room_to_grow(page->block_size, request->size))))
         return resized;
     memcpy(resized, block, HH_MIN(page->block_size, request->size));
     hh_release(block);

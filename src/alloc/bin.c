@@ -76,9 +76,9 @@ static void grow(struct hh_cache *cache, size_t bin, size_t most_bytes) {
     size_t capacity = cache->bins[bin].capacity;
     if (capacity && (capacity == HH_BIN_MAX || (capacity + 1) * block_size(bin) > most_bytes))
         return;
+    size_t step = HH_MIN(capacity + HH_BIN_FLOOR, capacity_for(BATCH_BYTES, bin));
     resize(cache, bin,
-           capacity ? HH_MIN(2 * capacity + HH_BIN_FLOOR, capacity_for(most_bytes, bin))
-                    : base_capacity(bin));
+           capacity ? HH_MIN(capacity + step, capacity_for(most_bytes, bin)) : base_capacity(bin));
 }
 
 static bool add_shelf(struct hh_bin *state, size_t bin) {

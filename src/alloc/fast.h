@@ -60,6 +60,13 @@ HH_INLINE size_t hh_fast_size(const struct hh_cache *cache, const void *block) {
     return slice < cache->window.slices ? hh_classes.size[cache->window.classes[slice]] : 0;
 }
 
+// What realloc asks for when a block must move. One that grows in small steps gets room for more,
+// which makes the copying linear. The room of a large buffer costs nothing until it is touched.
+HH_INLINE size_t hh_room_to_grow(size_t usable, size_t size) {
+    size_t roomy = usable + (usable < 16 * HH_KIB ? usable / 4 + HH_MIN_ALIGNMENT : usable / 2);
+    return size > usable && size < roomy ? roomy : size;
+}
+
 // Whether realloc leaves a block where it is. Never for size 0.
 HH_INLINE bool hh_still_fits(size_t usable, size_t size) {
     return size <= usable && size > (usable - HH_MIN_ALIGNMENT) / 2;

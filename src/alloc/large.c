@@ -29,6 +29,9 @@ static bool place(struct hh_page *page, size_t alignment, bool zeroed) {
     }
     if (!page->blocks && (page->mapping = hh_mapping_new(page->block_size, alignment)))
         page->blocks = page->mapping->start;
+    // A vast calloc is the usual way to get a sparse array.
+    if (page->mapping && !zeroed)
+        hh_huge_offer_mapping(page->blocks, page->block_size);
     return page->blocks != NULL;
 }
 
@@ -74,11 +77,17 @@ void hh_large_delete(struct hh_page *page) {
 bool hh_large_resize(struct hh_page *page, size_t size) {
     if (size > LARGEST)
         return false;
-    if (hh_large_usable_size(size) == page->block_size)
-        return true;
-    bool resized = resize(page, hh_large_usable_size(size));
-    if (!page->region)
-        page->blocks = page->mapping->start;
-    set_entry(page, page);
+    // A block that is growing keeps the room that it was given for that.
+    size_t bytes = hh_large_usable_size(size);
+    bool resized =
+        bytes == page->block_size || (bytes < page->block_size && size >= page->requested);
+    if (!resized) {
+        resized = resize(page, bytes);
+        if (!page->region)
+            page->blocks = page->mapping->start;
+        set_entry(page, page);
+    }
+    if (resized)
+        page->requested = size;
     return resized;
 }

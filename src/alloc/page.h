@@ -11,11 +11,14 @@ struct hh_page {
     char *blocks;           // the first block
     struct hh_shelf *shelf; // whose lock guards the fields that change; NULL for a large block
     size_t block_size;
-    uint32_t reciprocal;  // of the block size in units of the least alignment, times 2^31
-    uint16_t capacity;    // blocks in all
-    uint16_t free_count;  // set bits in `free_bits`
-    hh_note *notes;       // one for each block; NULL on a page of unsampled blocks
-    struct hh_page *next; // the ring of pages with free blocks
+    uint32_t reciprocal; // of the block size in units of the least alignment, times 2^31
+    uint16_t capacity;   // blocks in all
+    uint16_t free_count; // set bits in `free_bits`
+    hh_note *notes;      // one for each block; NULL on a page of unsampled blocks
+    union {
+        struct hh_page *next; // the ring of pages with free blocks
+        size_t requested;     // of a large block
+    };
     union {
         struct hh_page *previous;
         struct hh_mapping *mapping;

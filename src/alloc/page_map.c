@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 // The table takes one byte of address space for each slice, and memory only where it is written.
@@ -19,10 +20,11 @@ static size_t narrowed_by_limit(size_t width, int resource) {
 
 void hh_page_map_init(void) {
     size_t width = narrowed_by_limit(narrowed_by_limit(WIDEST_WINDOW, RLIMIT_AS), RLIMIT_DATA);
-    size_t slices = width / HH_SLICE;
-    uint8_t *classes = hh_permanent(slices, HH_USE_METADATA);
+    size_t slices = hh_align_up(width / HH_SLICE, hh_os_page_size());
+    uint8_t *classes = hh_map(slices, 0, HH_USE_METADATA);
     if (!classes)
         return;
+    hh_advise(classes, slices, MADV_NOHUGEPAGE);
     // Later mappings go below this one, or above it in the legacy layout.
     uintptr_t start = (uintptr_t)classes - HH_MIN((uintptr_t)classes, width / 4 * 3);
     hh_window = (struct hh_window){start & ~(HH_SLICE - 1), slices, classes};

@@ -3,8 +3,6 @@
 #include "alloc/page_map.h"
 #include "base/memory.h"
 
-#include <sys/mman.h>
-
 // Small at first, for programs under ulimit -v; then in step with the heap, so they stay few.
 #define FIRST_REGION (8 * HH_MIB)
 
@@ -37,9 +35,8 @@ static char *map_region(size_t bytes) {
         hh_unmap(start, bytes, HH_USE_HEAP);
         return NULL;
     }
-    // Huge pages are asked for one at a time, where they are known to pay.
     if (start)
-        hh_advise(start, bytes, MADV_NOHUGEPAGE);
+        hh_huge_withdraw(start, bytes);
     return start;
 }
 

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "alloc/bits.h"
+#include "alloc/huge.h"
 #include "alloc/size_class.h"
 
-#define HH_HUGE_PAGE (2 * HH_MIB)
 #define HH_REGION_MAX (1024 * HH_MIB)
 
 // A free slice is dirty while it may be resident. Otherwise it reads as zeros.
@@ -17,6 +17,7 @@ struct hh_region {
     _Atomic size_t slices;            // 0 once unmapped; the record is then used again
     size_t count[HH_SET_COUNT];       // set bits
     size_t longest_run[HH_SET_COUNT]; // an upper bound, which saves searches that would fail
+    atomic_bool huge_pages_offered;
     uint64_t bits[HH_SET_COUNT][HH_BIT_WORDS(HH_REGION_MAX / HH_SLICE)];
 };
 

@@ -1,14 +1,12 @@
 #include "alloc/store.h"
 
 #include "alloc/guard.h"
+#include "alloc/retention.h"
 #include "alloc/tuning.h"
 #include "base/memory.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
-// Free memory that may stay resident: this much, and half of what is in use.
-#define RETAINED (40 * HH_MIB)
 // Filled pages in all before the heap counts as big and grows by huge pages.
 #define BIG_HEAP (2 * HH_MIB)
 #define HUGE_SLICES (HH_HUGE_PAGE / HH_SLICE)
@@ -17,7 +15,7 @@ struct hh_lock hh_store_lock;
 
 // In bytes. Written under the lock.
 static _Atomic size_t used, dirty;
-static size_t grown_to_fill, purged_for_growth;
+static size_t grown_to_fill;
 
 static size_t claim(struct hh_run run, size_t bytes) {
     size_t was_dirty = hh_run_claim(run, bytes / HH_SLICE) * HH_SLICE;
@@ -40,6 +38,8 @@ static size_t purge(size_t bytes) {
             break;
         purged += claim(run, slices * HH_SLICE);
         hh_leave(&hh_store_lock);
+        if (run.region->huge_pages_offered)
+            hh_huge_withdraw(run.start, slices * HH_SLICE);
         hh_clear(run.start, slices * HH_SLICE);
         hh_enter(&hh_store_lock);
         release(run, slices * HH_SLICE, false);
@@ -47,42 +47,17 @@ static size_t purge(size_t bytes) {
     return purged;
 }
 
-static size_t dirty_above(size_t allowed) {
-    return HH_LOAD(dirty) > allowed ? HH_LOAD(dirty) - allowed : 0;
-}
-
 static void purge_surplus(void) {
-    enum hh_retention retention = HH_LOAD(hh_tuning.retention);
-    size_t allowed = retention == HH_RETAIN_NONE ? 0 : RETAINED + HH_LOAD(used) / 2;
-    if (retention != HH_RETAIN_ALL && dirty_above(allowed))
-        purge(dirty_above(allowed) + HH_MIN(allowed, HH_HUGE_PAGE));
+    hh_retention_purged(purge(hh_surplus_at_rest(HH_LOAD(used), HH_LOAD(dirty))));
 }
 
-// Fresh memory is about to be touched while dirty slices lie unused, as they did not fit. Trading
-// them keeps the peak near the live size. A program that keeps causing this earns more slack.
 static void purge_for_growth(size_t fresh) {
-    size_t slack = HH_HUGE_PAGE + purged_for_growth;
-    size_t limit = HH_LOAD(hh_tuning.heap_limit);
-    if (limit)
-        slack = HH_MIN(slack, limit - HH_MIN(limit, HH_LOAD(used)));
-    if (HH_LOAD(hh_tuning.retention) != HH_RETAIN_ALL || limit) {
-        size_t purged = purge(HH_MIN(fresh, dirty_above(slack)));
-        purged_for_growth += purged;
-    }
+    hh_retention_purged(purge(hh_surplus_on_growth(HH_LOAD(used), HH_LOAD(dirty), fresh)));
 }
 
 static bool within_limit(size_t more) {
     size_t limit = HH_LOAD(hh_tuning.heap_limit);
     return !limit || (more <= limit && HH_LOAD(used) <= limit - more);
-}
-
-// Backs one huge page's worth in a single step, with small pages if a huge one is refused. The
-// advice is withdrawn at once, or khugepaged would later refill what has been purged.
-static void populate(char *start) {
-    hh_advise(start, HH_HUGE_PAGE, MADV_HUGEPAGE);
-    if (!hh_advise(start, HH_HUGE_PAGE, MADV_POPULATE_WRITE))
-        *(volatile char *)start = 0;
-    hh_advise(start, HH_HUGE_PAGE, MADV_NOHUGEPAGE);
 }
 
 static struct hh_run find_free(size_t bytes, size_t step) {
@@ -95,11 +70,12 @@ static struct hh_run find_free(size_t bytes, size_t step) {
 static struct hh_run grow_by_huge_page(size_t bytes) {
     struct hh_run run = hh_regions_find(HH_FREE, HUGE_SLICES, HUGE_SLICES);
     if (run.start) {
-        claim(run, HH_HUGE_PAGE);
+        size_t fresh = HH_HUGE_PAGE - claim(run, HH_HUGE_PAGE);
         hh_leave(&hh_store_lock);
-        populate(run.start);
+        hh_huge_populate(run.start);
         hh_enter(&hh_store_lock);
         release(run, HH_HUGE_PAGE, true);
+        hh_retention_grew(fresh);
     }
     return run.start ? run : find_free(bytes, 1);
 }
@@ -133,6 +109,9 @@ struct hh_run hh_store_take(size_t bytes, size_t alignment, enum hh_take purpose
         memset(run.start, 0, bytes);
     else if (purpose == HH_TAKE_ZEROED && fresh < bytes)
         hh_clear(run.start, bytes);
+    else if (purpose == HH_TAKE_PLAIN && run.start && fresh >= HH_HUGE_PAGE &&
+             hh_huge_offer(run.start, bytes))
+        run.region->huge_pages_offered = true;
     return run;
 }
 

@@ -41,7 +41,7 @@ static HH_COLD struct recorder *prepare_recorder(struct hh_thread *thread) {
     recorder->random = seed ? hh_random(&seed) * (2 * thread->index + 1) : hh_random_seed();
     recorder->session_start = hh_session.start;
     recorder->shard = hh_shard_of(thread);
-    recorder->traffic = (struct hh_traffic){0};
+    recorder->traffic = (struct hh_traffic){.of_first_thread = thread->index == 0};
     HH_STORE(thread->parts[HH_PART_HEAP], recorder);
     return recorder;
 }

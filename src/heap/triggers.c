@@ -15,7 +15,8 @@
 // Threads together hold back at most this share of the live bytes, or of the least peak.
 #define UNREPORTED_SHARE 32
 
-static _Alignas(HH_CACHE_LINE) _Atomic uint64_t total_allocated, total_freed;
+// The first thread is often the only one, so it has totals that need no atomic addition.
+static _Alignas(HH_CACHE_LINE) struct { _Atomic uint64_t allocated, freed; } of_first, of_others;
 
 // Held while deciding on a dump and writing it. A thread that finds it taken goes on.
 static _Alignas(HH_CACHE_LINE) struct hh_lock deciding;
@@ -27,14 +28,15 @@ struct totals {
 };
 
 void hh_triggers_start(void) {
-    total_allocated = total_freed = 0;
+    of_first.allocated = of_first.freed = of_others.allocated = of_others.freed = 0;
     allocated_at_dump = freed_at_dump = highest_at_dump = next_default_dump = 0;
     started = hh_clock(CLOCK_MONOTONIC_COARSE);
     hh_peak_start(0);
 }
 
 static struct totals read_totals(void) {
-    struct totals totals = {HH_LOAD(total_allocated), HH_LOAD(total_freed), 0};
+    struct totals totals = {HH_LOAD(of_first.allocated) + HH_LOAD(of_others.allocated),
+                            HH_LOAD(of_first.freed) + HH_LOAD(of_others.freed), 0};
     totals.live = totals.allocated - HH_MIN(totals.allocated, totals.freed);
     return totals;
 }
@@ -45,7 +47,7 @@ void hh_triggers_after_fork(void) {
 }
 
 uint64_t hh_heap_allocated_bytes(void) {
-    return HH_LOAD(total_allocated);
+    return read_totals().allocated;
 }
 
 // Bytes until `value` has risen `interval` above `base`; 0 if it has.
@@ -102,10 +104,15 @@ static uint64_t to_next_file(struct totals totals) {
 }
 
 void hh_triggers_report(struct hh_traffic *traffic) {
-    if (traffic->allocated)
-        HH_ADD(total_allocated, traffic->allocated);
-    if (traffic->freed)
-        HH_ADD(total_freed, traffic->freed);
+    if (traffic->of_first_thread) {
+        HH_ADD_ALONE(of_first.allocated, traffic->allocated);
+        HH_ADD_ALONE(of_first.freed, traffic->freed);
+    } else {
+        if (traffic->allocated)
+            HH_ADD(of_others.allocated, traffic->allocated);
+        if (traffic->freed)
+            HH_ADD(of_others.freed, traffic->freed);
+    }
     traffic->allocated = traffic->freed = 0;
     struct totals totals = read_totals();
     uint64_t left = to_next_file(totals);

@@ -7,6 +7,7 @@
 struct hh_traffic {
     uint64_t allocated, freed; // not yet reported
     uint64_t headroom;
+    bool of_first_thread;
 };
 
 void hh_triggers_start(void);

@@ -1,4 +1,4 @@
-"""Sampled estimates are unbiased and their 95% intervals cover the truth, as the tool reports them."""
+"""As the tool reports them, estimates are unbiased and 95% intervals cover the truth."""
 
 import math
 import signal

@@ -11,6 +11,12 @@
 
 atomic_bool hh_malloc_calls_new_handler;
 
+// Makes the system calls of the first allocation before the program can forbid them with seccomp.
+__attribute__((constructor)) static void prepare(void) {
+    hh_thread_attach();
+    hh_caches_init();
+}
+
 static HH_COLD bool try_again(void) {
     if (hh_malloc_calls_new_handler && hh_call_new_handler())
         return true;
@@ -101,7 +107,7 @@ HH_INLINE void *reallocate(void *block, size_t size) {
     if (hh_still_fits(usable, size)) {
         if (hh_count_down(cache, size))
             return block;
-    } else if (usable && hh_fast_allocate(size, &fresh)) {
+    } else if (usable && hh_fast_take(hh_class_of(hh_room_to_grow(usable, size)), size, &fresh)) {
         return move(block, fresh, HH_MIN(usable, size));
     }
     return reallocate_slowly(block, size);

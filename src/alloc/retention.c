@@ -1,0 +1,58 @@
+#include "alloc/retention.h"
+
+#include "alloc/huge.h"
+#include "alloc/tuning.h"
+#include "base/clock.h"
+
+// May always stay, with half of what is in use. So a program that frees everything and then idles
+// keeps no more than this.
+#define RETAINED (40 * HH_MIB)
+// Regret adds at most this multiple of what is in use.
+#define REGRET_PER_USED 4
+
+// Both halve each second.
+static size_t regret, recently_purged;
+static uint64_t faded_at;
+
+static void fade(void) {
+    uint64_t second = hh_clock(CLOCK_MONOTONIC_COARSE) / HH_SECOND;
+    uint64_t halvings = HH_MIN(second - faded_at, 63);
+    regret >>= halvings;
+    recently_purged >>= halvings;
+    faded_at = second;
+}
+
+void hh_retention_purged(size_t bytes) {
+    recently_purged += bytes;
+}
+
+void hh_retention_grew(size_t fresh) {
+    fade();
+    size_t again = HH_MIN(fresh, recently_purged);
+    recently_purged -= again;
+    regret += again;
+}
+
+static size_t above(size_t value, size_t allowed) {
+    return value - HH_MIN(value, allowed);
+}
+
+size_t hh_surplus_at_rest(size_t used, size_t dirty) {
+    enum hh_retention retention = HH_LOAD(hh_tuning.retention);
+    if (retention != HH_RETAIN_SOME)
+        return retention == HH_RETAIN_NONE ? dirty : 0;
+    if (dirty <= RETAINED + used / 2)
+        return 0;
+    fade();
+    size_t surplus = above(dirty, RETAINED + used / 2 + HH_MIN(regret, REGRET_PER_USED * used));
+    // A little more, so that the next page that is freed does not call the kernel again.
+    return surplus ? surplus + HH_HUGE_PAGE : 0;
+}
+
+size_t hh_surplus_on_growth(size_t used, size_t dirty, size_t fresh) {
+    hh_retention_grew(fresh);
+    size_t allowed =
+        HH_LOAD(hh_tuning.retention) == HH_RETAIN_ALL ? SIZE_MAX : HH_HUGE_PAGE + regret;
+    size_t limit = HH_LOAD(hh_tuning.heap_limit);
+    return HH_MIN(fresh, above(dirty, limit ? HH_MIN(allowed, above(limit, used)) : allowed));
+}
