@@ -4,10 +4,9 @@
 
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>
-#include <sys/mman.h>
 #include <zstd.h>
 
-enum { COMPRESS_ZSTD = 2, GNU_HEADER_SIZE = 12, HUGE_PAGE = 2 << 20 };
+enum { COMPRESS_ZSTD = 2, GNU_HEADER_SIZE = 12 };
 
 // The largest first, so that threads finish together.
 static const char *const needed[] = {"info",   "line",     "str",     "abbrev",      "rnglists",
@@ -29,8 +28,6 @@ static void decompress(void *element) {
     size_t packed_size = section->data->d_size - section->header_size, size = section->full_size;
     char *buffer = section->buffer = g_try_malloc(size);
     bool intact = false;
-    if (buffer && size > HUGE_PAGE) // page faults would otherwise cost as much as inflating
-        madvise(buffer - (uintptr_t)buffer % 4096, size, MADV_HUGEPAGE);
     if (buffer && section->compression == COMPRESS_ZSTD) {
         intact = ZSTD_decompress(buffer, size, packed, packed_size) == size;
     } else if (buffer && section->compression == ELFCOMPRESS_ZLIB) {
