@@ -22,7 +22,7 @@ static void *drain(void *data) {
 void parallel_each(void *array, size_t count, size_t element_size, void (*work)(void *element)) {
     struct queue queue = {array, count, element_size, work, 0};
     GThread *threads[MAX_THREADS] = {0};
-    size_t wanted = MIN(MIN(count, MAX_THREADS), g_get_num_processors());
+    size_t wanted = count > 1 ? MIN(MIN(count, MAX_THREADS), g_get_num_processors()) : 1;
     for (size_t i = 1; i < wanted; i++)
         threads[i] = g_thread_try_new("symbols", drain, &queue, NULL);
     drain(&queue);

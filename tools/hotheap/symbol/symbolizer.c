@@ -14,6 +14,10 @@ enum { ADDRESSES_PER_READER = 200 };
 struct symbolizer {
     struct symbol_options options;
     GHashTable *modules; // by build id or, without one, by path; keys are interned
+
+    // How far the last catalog was named, since each dump of a series adds little to it.
+    struct catalog *catalog;
+    uint32_t locations_done, functions_done;
 };
 
 struct request {
@@ -48,6 +52,7 @@ void symbolizer_free(struct symbolizer *symbolizer) {
     if (!symbolizer)
         return;
     g_hash_table_unref(symbolizer->modules);
+    g_clear_pointer(&symbolizer->catalog, catalog_unref);
     g_strfreev(symbolizer->options.debug_directories);
     g_free(symbolizer);
 }
@@ -84,9 +89,10 @@ static void name_location(struct catalog *catalog, uint32_t location, const char
 
 // Arrays of struct request by module id. An address in no module is named by its number, unless
 // BINARY is a program that is always loaded at the same place and has code there.
-static GArray **gather_requests(struct catalog *catalog, const struct elf_file *binary) {
+static GArray **gather_requests(struct catalog *catalog, uint32_t first,
+                                const struct elf_file *binary) {
     GArray **requests = g_new0(GArray *, catalog->module_count);
-    for (uint32_t id = NO_LOCATION + 1; id < catalog->location_count; id++) {
+    for (uint32_t id = first; id < catalog->location_count; id++) {
         const struct location *location = &catalog->locations[id];
         if (location->frame_count > 0)
             continue;
@@ -218,13 +224,14 @@ static void note_problems(struct profile *profile, const struct symbol_module *m
                      module->code->path);
 }
 
-bool symbolizer_resolve(struct symbolizer *symbolizer, struct profile *profile, GError **error) {
+static bool name_new_locations(struct symbolizer *symbolizer, const struct profile *profile,
+                               GError **error) {
     struct catalog *catalog = profile->catalog;
     const char *binary_path = symbolizer->options.binary;
     struct elf_file *binary = binary_path ? elf_file_open(binary_path, error) : NULL;
     if (binary_path && !binary)
         return false;
-    g_autofree GArray **requests = gather_requests(catalog, binary);
+    g_autofree GArray **requests = gather_requests(catalog, symbolizer->locations_done, binary);
     elf_file_close(binary);
 
     g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(struct job));
@@ -251,9 +258,24 @@ bool symbolizer_resolve(struct symbolizer *symbolizer, struct profile *profile, 
         g_array_unref(job->frames);
         g_free(job->requests);
     }
+    symbolizer->locations_done = catalog->location_count;
+    return true;
+}
 
-    parallel_each(catalog->functions, catalog->function_count, sizeof *catalog->functions,
+bool symbolizer_resolve(struct symbolizer *symbolizer, struct profile *profile, GError **error) {
+    struct catalog *catalog = profile->catalog;
+    if (symbolizer->catalog != catalog) {
+        g_clear_pointer(&symbolizer->catalog, catalog_unref);
+        symbolizer->catalog = catalog_ref(catalog);
+        symbolizer->locations_done = NO_LOCATION + 1;
+        symbolizer->functions_done = 0;
+    }
+    if (!name_new_locations(symbolizer, profile, error))
+        return false;
+    parallel_each(catalog->functions + symbolizer->functions_done,
+                  catalog->function_count - symbolizer->functions_done, sizeof *catalog->functions,
                   demangle_function);
+    symbolizer->functions_done = catalog->function_count;
     for (uint32_t id = NO_MODULE + 1; id < catalog->module_count; id++)
         note_problems(profile, symbolizer_catalog_module(symbolizer, &catalog->modules[id]));
     return true;
