@@ -16,6 +16,9 @@ hotheap_layer(hh_base base/*.c)
 hotheap_layer(hh_unwind unwind/*.c)
 hotheap_layer(hh_alloc alloc/*.c)
 hotheap_layer(hh_profile profile/*.c)
+# Wide loads of words that were just stored one by one would stall.
+set_source_files_properties(profile/last_stack.c profile/stack_table.c PROPERTIES
+                            COMPILE_OPTIONS -fno-tree-slp-vectorize)
 hotheap_layer(hh_heap heap/*.c)
 hotheap_layer(hh_cpu cpu/*.c)
 hotheap_layer(hh_control control/*.c)

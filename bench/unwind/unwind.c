@@ -9,6 +9,7 @@
 #include <libunwind.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // From _start to main, then the loop and the innermost function.
 #define FIXED_FRAMES 6

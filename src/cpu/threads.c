@@ -6,10 +6,11 @@
 #include "base/memory.h"
 #include "cpu/cpu.h"
 #include "cpu/ticker.h"
-#include "unwind/module.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <pthread.h>
+#include <sys/single_threaded.h>
 
 #define TASKS "/proc/self/task"
 #define WATCH_INTERVAL (20 * HH_MILLISECOND)
@@ -121,13 +122,15 @@ static void arm_all(bool from_birth) {
     }
     // A directory has two links, and one for each directory in it.
     struct stat status;
-    if (hh_stat(TASKS, &status) == 0 && status.st_nlink != known + 2)
+    if (!__libc_single_threaded && hh_stat(TASKS, &status) == 0 && status.st_nlink != known + 2)
         arm_listed_strangers(from_birth);
 }
 
 // Not so in a library that was loaded by dlopen, or that comes after libc.
 static bool pthread_create_is_ours(void) {
-    return hh_module_at((uintptr_t)pthread_create) == hh_module_at((uintptr_t)arm_all);
+    struct dl_find_object found, own;
+    return _dl_find_object((void *)pthread_create, &found) == 0 &&
+           _dl_find_object((void *)arm_all, &own) == 0 && found.dlfo_link_map == own.dlfo_link_map;
 }
 
 void hh_cpu_arm_threads(void) {

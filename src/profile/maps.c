@@ -1,11 +1,14 @@
 #include "profile/maps.h"
 
+#include <sys/auxv.h>
+
 // Each unloaded module has a range of its own up here.
 #define FIRST_MOVED ((uintptr_t)1 << 56)
 #define MOVED_SPACING ((uintptr_t)1 << 36)
 
 // As it was when the last file ended. While it is the same, no module has taken another's place.
 static uint32_t known_epoch;
+static uint32_t files;
 
 static bool place_is_taken(const struct hh_module *module) {
     if (atomic_load(&hh_site_epoch) == known_epoch)
@@ -22,7 +25,12 @@ void hh_maps_place(struct hh_module *module) {
     module->placed = true;
 }
 
+uint32_t hh_maps_file(void) {
+    return files;
+}
+
 void hh_maps_forget_places(void) {
+    files++;
     known_epoch = atomic_load(&hh_site_epoch);
     for (struct hh_module *module = hh_first_module(); module; module = module->next)
         module->placed = false;
@@ -58,14 +66,16 @@ static void write_segments(struct hh_output *out, const struct hh_module *module
 
 static void write_modules(struct hh_output *out, bool program, bool build_ids) {
     for (struct hh_module *module = hh_first_module(); module; module = module->next) {
-        if (program && module->is_program && !module->placed)
-            hh_maps_place(module);
         if (module->is_program == program && module->placed)
             write_segments(out, module, build_ids);
     }
 }
 
 void hh_maps_write(struct hh_output *out) {
+    // Every file names the program, also one without stacks.
+    const struct hh_site *entry = hh_site_at(getauxval(AT_ENTRY));
+    if (entry && entry->module && !entry->module->placed)
+        hh_maps_place(entry->module);
     for (int build_ids = 1; build_ids >= 0; build_ids--) {
         write_modules(out, true, build_ids);
         write_modules(out, false, build_ids);

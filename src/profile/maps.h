@@ -11,6 +11,9 @@ void hh_maps_place(struct hh_module *module);
 // For a forked child, which may find a file half-written.
 void hh_maps_forget_places(void);
 
+// Changes when a file ends, as the places may.
+uint32_t hh_maps_file(void);
+
 // The return address that stands for a site in the file.
 HH_INLINE uintptr_t hh_maps_pc(const struct hh_site *site) {
     uintptr_t pc = (HH_LOAD(site->address) & ~HH_SITE_RETIRED) + 1;

@@ -43,5 +43,14 @@ struct hh_stack_frames {
     uintptr_t pcs[HH_MAX_DEPTH]; // leaf first, as they go in a file
 };
 
-// Only for the writer's bodies, which must end with hh_output_ending.
+// These two are only for the writer's bodies, which must end with hh_output_ending.
 void hh_stack_read(hh_stack stack, struct hh_stack_frames *frames);
+
+struct hh_stack_text {
+    struct hh_stack_root root;
+    const char *start; // " 0xPC 0xPC...", good until the next call
+    size_t length;     // under 63 KiB
+};
+
+// Much faster than formatting each address, when stacks come in the order in which they were made.
+struct hh_stack_text hh_stack_text(hh_stack stack);

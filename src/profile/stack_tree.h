@@ -2,8 +2,7 @@
 // ever added, by one compare-and-swap each, and nothing is ever moved or resized.
 #pragma once
 
-#include "base/hash.h"
-#include "base/pool.h"
+#include "unwind/site.h"
 
 // The low bits of a key. The rest is a site's id, or for a label the label's id.
 enum hh_node_kind {
@@ -16,7 +15,7 @@ enum hh_node_kind {
 
 struct hh_node {
     uint32_t key;
-    // Siblings form a search tree on the bits of their keys' hashes.
+    // Siblings form a search tree on the bits of their keys.
     _Atomic uint32_t branches[2];
     _Atomic uint32_t child; // a leaf has none, and lends this word to its profiler
     uint32_t parent;
@@ -40,28 +39,52 @@ HH_INLINE struct hh_node *hh_node(uint32_t id) {
     return hh_pool_at(&hh_node_pool, id);
 }
 
-bool hh_tree_refill(struct hh_spare_nodes *spare);
+HH_INLINE enum hh_node_kind hh_node_kind(const struct hh_node *node) {
+    return node->key % HH_NODE_KIND_COUNT;
+}
 
-// Finds or adds a child. Without memory, and under HH_NO_NODE, gives HH_NO_NODE.
-HH_INLINE uint32_t hh_tree_child(struct hh_spare_nodes *spare, uint32_t parent, uint32_t key) {
-    _Atomic uint32_t *link = &hh_node(parent)->child;
-    for (uint64_t path = hh_hash_word(key);; path <<= 1) {
+HH_INLINE const struct hh_site *hh_node_site(const struct hh_node *node) {
+    return hh_site_by_id(node->key - hh_node_kind(node));
+}
+
+// Fills an empty link. Returns what it then holds, which may be another thread's node.
+uint32_t hh_tree_add(struct hh_spare_nodes *spare, _Atomic uint32_t *link, uint32_t parent,
+                     uint32_t key);
+
+// A node by both of its names.
+struct hh_tree_place {
+    uint32_t id;
+    struct hh_node *node;
+};
+
+HH_INLINE struct hh_tree_place hh_tree_place(uint32_t id) {
+    return (struct hh_tree_place){id, hh_node(id)};
+}
+
+// Moves to a child, which is added if need be. False without memory.
+HH_INLINE bool hh_tree_descend(struct hh_spare_nodes *spare, struct hh_tree_place *place,
+                               uint32_t key) {
+    _Atomic uint32_t *link = &place->node->child;
+    // Sites are numbered in a row, so the lowest bits of their numbers spread them best.
+    for (uint32_t path = key >> 4 | key << 28;; path >>= 1) {
         uint32_t id = atomic_load_explicit(link, memory_order_acquire);
-        if (HH_UNLIKELY(!id)) {
-            if (!parent || (spare->next == spare->end && !hh_tree_refill(spare)))
-                return HH_NO_NODE;
-            struct hh_node *fresh = hh_node(spare->next);
-            fresh->key = key;
-            fresh->parent = parent;
-            if (atomic_compare_exchange_strong(link, &id, spare->next))
-                return (spare->next += HH_NODE_UNITS) - HH_NODE_UNITS;
-        }
+        if (HH_UNLIKELY(!id) && !(id = hh_tree_add(spare, link, place->id, key)))
+            return false;
         struct hh_node *node = hh_node(id);
-        if (HH_LIKELY(node->key == key))
-            return id;
-        link = &node->branches[path >> 63];
+        if (HH_LIKELY(node->key == key)) {
+            *place = (struct hh_tree_place){id, node};
+            return true;
+        }
+        link = &node->branches[path & 1];
     }
 }
 
-// The parent for a stack's outermost frame.
-uint32_t hh_tree_root(struct hh_spare_nodes *spare, uint32_t thread_name, uint32_t label, bool cut);
+// What a stack has besides its frames.
+struct hh_stack_root {
+    uint32_t thread_name, label; // ids for `t=` and `l=`
+    bool cut;
+};
+
+// The parent for a stack's outermost frame; HH_NO_NODE without memory.
+uint32_t hh_tree_root(struct hh_spare_nodes *spare, struct hh_stack_root root);
+struct hh_stack_root hh_tree_read_root(const struct hh_node *label);

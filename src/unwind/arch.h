@@ -7,6 +7,7 @@
 //   HH_TRAMPOLINE_CALL       the offset of its system call
 //   hh_context_pc, hh_context_register
 //   hh_plain_address         a saved return address without its signature
+//   hh_usual_pc_offset       where compilers put the return address, given a rule's fp_offset
 //   hh_fiber_return_address  where a function that makecontext prepared will return to
 //   hh_frameless_rule        how to step from an instruction that has no unwind data
 #pragma once

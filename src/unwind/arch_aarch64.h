@@ -26,6 +26,10 @@ HH_INLINE uintptr_t hh_plain_address(uintptr_t saved) {
     return link;
 }
 
+HH_INLINE intptr_t hh_usual_pc_offset(intptr_t fp_offset, bool saves_fp) {
+    return fp_offset + 8 * saves_fp;
+}
+
 HH_INLINE uintptr_t hh_fiber_return_address(const ucontext_t *prepared) {
     return hh_context_register(prepared, HH_REGISTER_RETURN);
 }

@@ -33,6 +33,11 @@ HH_INLINE uintptr_t hh_plain_address(uintptr_t saved) {
     return saved;
 }
 
+HH_INLINE intptr_t hh_usual_pc_offset(intptr_t fp_offset, bool saves_fp) {
+    (void)saves_fp;
+    return fp_offset;
+}
+
 HH_INLINE uintptr_t hh_fiber_return_address(const ucontext_t *prepared) {
     (void)prepared;
     return 0;

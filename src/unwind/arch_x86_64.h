@@ -24,6 +24,11 @@ HH_INLINE uintptr_t hh_plain_address(uintptr_t saved) {
     return saved;
 }
 
+HH_INLINE intptr_t hh_usual_pc_offset(intptr_t fp_offset, bool saves_fp) {
+    (void)fp_offset, (void)saves_fp;
+    return -8;
+}
+
 HH_INLINE uintptr_t hh_fiber_return_address(const ucontext_t *prepared) {
     return *(const uintptr_t *)hh_context_register(prepared, HH_REGISTER_SP);
 }

@@ -1,21 +1,25 @@
 #include "unwind/site.h"
 
 #include "base/hash.h"
+#include "unwind/shortcut.h"
 
 #include <link.h>
 
 _Static_assert(sizeof(struct hh_site) == HH_CACHE_LINE, "a step touches one line of its site");
 
-struct hh_site *_Atomic hh_site_buckets[1 << 14];
 struct hh_pool hh_site_pool;
 _Alignas(HH_CACHE_LINE) _Atomic uint32_t hh_site_epoch;
 
+static struct hh_site *_Atomic buckets[1021];
 static _Atomic unsigned unloads;
 static HH_THREAD_LOCAL unsigned own_unloads;
 
 static void retire(struct hh_module *module) {
-    for (struct hh_site *site = atomic_load(&module->sites); site; site = site->next_in_module)
-        HH_STORE(site->address, HH_LOAD(site->address) | HH_SITE_RETIRED);
+    for (struct hh_site *site = atomic_load(&module->sites); site; site = site->next_in_module) {
+        uintptr_t address = HH_LOAD(site->address) & ~HH_SITE_RETIRED;
+        HH_STORE(site->address, address | HH_SITE_RETIRED);
+        hh_shortcut_forget(address + 1);
+    }
     atomic_store(&module->loaded, false);
     atomic_fetch_add(&hh_site_epoch, 1);
 }
@@ -63,7 +67,7 @@ static HH_COLD const struct hh_site *add_site(uintptr_t address) {
         mark_loaded(module);
     struct hh_rule rule = hh_rule_at(module, address);
 
-    struct hh_site *_Atomic *link = hh_site_bucket(address), *fresh = NULL;
+    struct hh_site *_Atomic *link = &buckets[address % HH_COUNT(buckets)], *fresh = NULL;
     for (uint64_t path = hh_hash_word(address);; path <<= 1) {
         struct hh_site *site = atomic_load(link);
         if (!site) {
@@ -82,8 +86,8 @@ static HH_COLD const struct hh_site *add_site(uintptr_t address) {
     }
 }
 
-const struct hh_site *hh_site_search(uintptr_t address) {
-    struct hh_site *_Atomic *link = hh_site_bucket(address);
+const struct hh_site *hh_site_at(uintptr_t address) {
+    struct hh_site *_Atomic *link = &buckets[address % HH_COUNT(buckets)];
     for (uint64_t path = hh_hash_word(address);; path <<= 1) {
         struct hh_site *site = atomic_load_explicit(link, memory_order_acquire);
         if (!site)

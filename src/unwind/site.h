@@ -23,24 +23,12 @@ struct hh_site {
     struct hh_site *_Atomic branches[2];
 };
 
-extern HH_HIDDEN struct hh_site *_Atomic hh_site_buckets[1 << 14];
 extern HH_HIDDEN struct hh_pool hh_site_pool;
 // Changes whenever stacks that were taken earlier may no longer be trusted to repeat.
 extern HH_HIDDEN _Atomic uint32_t hh_site_epoch;
 
-HH_INLINE struct hh_site *_Atomic *hh_site_bucket(uintptr_t address) {
-    return &hh_site_buckets[(address ^ address >> 14) % HH_COUNT(hh_site_buckets)];
-}
-
-const struct hh_site *hh_site_search(uintptr_t address);
-
 // For an address on the calling thread's stack. NULL if it is not code, or without memory.
-HH_INLINE const struct hh_site *hh_site_at(uintptr_t address) {
-    struct hh_site *site = atomic_load_explicit(hh_site_bucket(address), memory_order_acquire);
-    if (HH_LIKELY(site && HH_LOAD(site->address) == address))
-        return site;
-    return hh_site_search(address);
-}
+const struct hh_site *hh_site_at(uintptr_t address);
 
 HH_INLINE const struct hh_site *hh_site_by_id(uint32_t id) {
     return hh_pool_at(&hh_site_pool, id);

@@ -3,8 +3,6 @@
 #include "base/settings.h"
 #include "unwind/cfi.h"
 
-const uintptr_t hh_constant_slot = 0;
-
 static bool step_by_rule(struct hh_readable *readable, const struct hh_rule *rule,
                          struct hh_frame *frame, struct hh_slots *slots) {
     struct hh_slots read = {.used_fp = rule->from_fp};
@@ -42,7 +40,6 @@ static bool step_by_guess(struct hh_walk *walk, const struct hh_rule *rule, stru
         return step_by_rule(&walk->readable, &on_top, frame, slots);
     }
     frame->address = hh_plain_address(hh_context_register(walk->context, HH_REGISTER_RETURN)) - 1;
-    slots->pc = 0;
     return true;
 }
 
@@ -155,8 +152,10 @@ static bool step_generally(struct hh_walk *walk, struct hh_frame *frame) {
 
 enum hh_step hh_step(struct hh_walk *walk, const struct hh_site *site, struct hh_frame *frame,
                      struct hh_slots *slots) {
-    *slots = (struct hh_slots){.pc = (uintptr_t)&hh_constant_slot, .used_fp = site->rule.from_fp};
+    *slots = (struct hh_slots){.used_fp = site->rule.from_fp};
     bool taken = false;
+    // So that the next walk finds this frame in known memory.
+    hh_can_read(&walk->readable, frame->sp, 1);
     switch (site->rule.kind) {
     case HH_RULE_ROOT:
     case HH_RULE_FIBER:
@@ -168,11 +167,9 @@ enum hh_step hh_step(struct hh_walk *walk, const struct hh_site *site, struct hh
         taken = HH_HAS_WALKER && step_by_guess(walk, &site->rule, frame, slots);
         break;
     case HH_RULE_SIGNAL:
-        slots->pc = 0;
         taken = step_over_signal(walk, frame);
         break;
     case HH_RULE_GENERAL:
-        slots->pc = 0;
         taken = step_generally(walk, frame);
         break;
     default:
@@ -188,14 +185,17 @@ unsigned hh_backtrace(const struct hh_caller *caller, const ucontext_t *context,
     struct hh_frame frame = hh_walk_from(
         &walk, context ? hh_frame_of_context(context) : hh_frame_of_caller(caller), context);
     unsigned count = 0;
-    for (const struct hh_site *site; count < capacity && (site = hh_site_at(frame.address));) {
+    for (union hh_shortcut shortcut;
+         count < capacity && (shortcut = hh_shortcut_at(frame.address + 1)).word;) {
         if (skip)
             skip--;
         else
             pcs[count++] = frame.address + !(walk.context && is_origin(&walk, &frame));
-        struct hh_slots slots;
-        if (!hh_step_quickly(walk.readable.probed, &site->rule, &frame, &slots) &&
-            hh_step(&walk, site, &frame, &slots) != HH_STEP_TAKEN)
+        struct hh_cursor at = {.sp = frame.sp, .fp = frame.fp};
+        const struct hh_site *site = hh_site_by_id(hh_shortcut_site(shortcut));
+        if (hh_step_quickly(shortcut, hh_walk_top(&walk, at.sp), &at))
+            frame = (struct hh_frame){hh_plain_address(at.pc) - 1, at.sp, at.fp};
+        else if (hh_step(&walk, site, &frame, &(struct hh_slots){0}) != HH_STEP_TAKEN)
             break;
     }
     return count;

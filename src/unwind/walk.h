@@ -2,7 +2,7 @@
 #pragma once
 
 #include "unwind/expression.h"
-#include "unwind/site.h"
+#include "unwind/shortcut.h"
 
 struct hh_frame {
     uintptr_t address; // as site.h defines it
@@ -29,9 +29,6 @@ struct hh_walk {
     uintptr_t registers_address;
 };
 
-// A slot whose content never changes, for steps that read none.
-extern HH_HIDDEN const uintptr_t hh_constant_slot;
-
 // `walk->readable` is initialised once for each thread; the rest needs nothing.
 HH_INLINE struct hh_frame hh_walk_from(struct hh_walk *walk, struct hh_frame frame,
                                        const ucontext_t *context) {
@@ -50,19 +47,43 @@ HH_INLINE struct hh_frame hh_frame_of_context(const ucontext_t *context) {
                              hh_context_register(context, HH_REGISTER_FP)};
 }
 
-// The usual step: a plain rule on the thread's own stack. If false, nothing has changed.
-HH_INLINE bool hh_step_quickly(struct hh_range stack, const struct hh_rule *rule,
-                               struct hh_frame *frame, struct hh_slots *slots) {
-    uintptr_t cfa = (rule->from_fp ? frame->fp : frame->sp) + rule->cfa_offset;
-    uintptr_t pc_slot = cfa + rule->pc_offset, fp_slot = cfa + rule->fp_offset;
-    if (HH_UNLIKELY(rule->kind != HH_RULE_PLAIN || cfa <= frame->sp ||
-                    !hh_range_has(stack, fp_slot) || !hh_range_has(stack, cfa)))
+// A frame on the usual path, with its return address as it was saved, and where.
+struct hh_cursor {
+    uintptr_t slot, pc, sp, fp;
+};
+
+HH_INLINE bool hh_walk_is_interrupted(const struct hh_walk *walk, uintptr_t sp) {
+    return walk->context && walk->origin.sp == sp;
+}
+
+// How far up from `sp` steps may be quick: to the end of what is known to be readable. 0 for a
+// frame that was interrupted, which may be in mid-change.
+HH_INLINE uintptr_t hh_walk_top(const struct hh_walk *walk, uintptr_t sp) {
+    const struct hh_readable *readable = &walk->readable;
+    struct hh_range range =
+        HH_LIKELY(hh_range_has(readable->stack, sp)) ? readable->stack : readable->probed;
+    return hh_range_has(range, sp) && !hh_walk_is_interrupted(walk, sp) ? range.start + range.size
+                                                                        : 0;
+}
+
+// The usual step. If false, nothing has changed.
+HH_INLINE bool hh_step_quickly(union hh_shortcut shortcut, uintptr_t top, struct hh_cursor *at) {
+    uint32_t flags = shortcut.site_and_flags;
+    uintptr_t base = at->sp;
+    if ((flags & (HH_SHORTCUT_FITS | HH_SHORTCUT_FROM_FP)) != HH_SHORTCUT_FITS) {
+        base = at->fp;
+        if (HH_UNLIKELY(!(flags & HH_SHORTCUT_FITS) || base < at->sp || base >= top))
+            return false;
+    }
+    uintptr_t cfa = base + shortcut.cfa_offset;
+    if (HH_UNLIKELY(cfa - 1 >= top))
         return false;
-    // Without a branch, which would be taken at random.
-    uintptr_t saved = -(uintptr_t)rule->saves_fp;
-    *slots = (struct hh_slots){.pc = pc_slot, .fp = fp_slot & saved, .used_fp = rule->from_fp};
-    *frame = (struct hh_frame){hh_plain_address(hh_word_at(pc_slot)) - 1, cfa,
-                               (hh_word_at(fp_slot) & saved) | (frame->fp & ~saved)};
+    uintptr_t slot = cfa + hh_shortcut_pc_offset(shortcut);
+    // Loaded either way, because a branch here would be taken at random.
+    uintptr_t saved_fp = hh_word_at(cfa + shortcut.fp_offset);
+    __asm__("" : "+r"(saved_fp));
+    *at = (struct hh_cursor){slot, hh_word_at(slot), cfa,
+                             flags & HH_SHORTCUT_SAVES_FP ? saved_fp : at->fp};
     return true;
 }
 

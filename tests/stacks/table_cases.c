@@ -79,6 +79,34 @@ void equal_stacks_share_a_number(void) {
     CHECK(bytes > 10000 && hh_stack_table_bytes() == bytes);
 }
 
+static void compare_text(void) {
+    static struct hh_stack_frames frames;
+    static char expected[HH_MAX_DEPTH * 20];
+    hh_stack stack = take();
+    hh_stack_read(stack, &frames);
+    struct hh_stack_text text = hh_stack_text(stack);
+    size_t length = 0;
+    unsigned i = 0;
+    for (; i < frames.depth && length < text.length; i++)
+        length += sprintf(expected + length, " 0x%lx", frames.pcs[i]);
+    CHECK(length == text.length && length <= 63 * HH_KIB && !memcmp(text.start, expected, length));
+    CHECK(text.root.thread_name == frames.thread_name);
+    CHECK(text.root.cut == (frames.cut || i < frames.depth));
+}
+
+static OPAQUE void compare_text_below(unsigned levels) {
+    if (levels)
+        compare_text_below(levels - 1);
+    if (levels % 1000 == 0)
+        compare_text();
+}
+
+void stacks_as_text(void) {
+    hh_settings.depth = HH_MAX_DEPTH;
+    wander(12, 40, 5000, compare_text);
+    compare_text_below(HH_MAX_DEPTH + 1000);
+}
+
 void names_and_labels(void) {
     static const char *const names[] = {"first", "first", "second", "first"};
     static const char *const labels[] = {"", "parse", "parse", ""};
