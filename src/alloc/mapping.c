@@ -43,8 +43,11 @@ struct hh_mapping *hh_mapping_new(size_t bytes, size_t alignment) {
     if (!hh_store_charge(bytes))
         return NULL;
     struct hh_mapping *mapping = claim_record(bytes);
-    if (mapping && (mapping->start = map_block(bytes, alignment)))
+    char *start = mapping ? map_block(bytes, alignment) : NULL;
+    if (start) {
+        mapping->start = start;
         return mapping;
+    }
     if (mapping)
         mapping->bytes = 0;
     hh_store_credit(bytes);

@@ -28,8 +28,11 @@ struct totals {
 };
 
 void hh_triggers_start(void) {
-    of_first.allocated = of_first.freed = of_others.allocated = of_others.freed = 0;
-    allocated_at_dump = freed_at_dump = highest_at_dump = next_default_dump = 0;
+    _Atomic uint64_t *counts[] = {&of_first.allocated, &of_first.freed,    &of_others.allocated,
+                                  &of_others.freed,    &allocated_at_dump, &freed_at_dump,
+                                  &highest_at_dump,    &next_default_dump};
+    for (size_t i = 0; i < HH_COUNT(counts); i++)
+        *counts[i] = 0;
     started = hh_clock(CLOCK_MONOTONIC_COARSE);
     hh_peak_start(0);
 }

@@ -86,7 +86,9 @@ static HH_COLD void *new_catching(size_t size, size_t alignment, const void *tag
         {"_ZnamRKSt9nothrow_t", "_ZnamSt11align_val_tRKSt9nothrow_t"}};
     static void *_Atomic found[2][2];
     void *_Atomic *form = &found[array][alignment != 0];
-    if (!*form && !(*form = hh_cxx_symbol(names[array][alignment != 0])))
+    if (!*form)
+        *form = hh_cxx_symbol(names[array][alignment != 0]);
+    if (!*form)
         return NULL;
     return alignment ? ((void *(*)(size_t, size_t, const void *)) * form)(size, alignment, tag)
                      : ((void *(*)(size_t, const void *)) * form)(size, tag);
