@@ -21,5 +21,5 @@ struct hh_watcher {
 };
 
 // NULL takes it away. Setting the same sampler again makes every thread draw a new gap.
-void hh_set_sampler(const struct hh_sampler *sampler);
-void hh_set_watcher(const struct hh_watcher *watcher);
+void hh_set_sampler(const struct hh_sampler *chosen);
+void hh_set_watcher(const struct hh_watcher *chosen);

@@ -12,4 +12,8 @@ foreach(program alloc_contract alloc_contract_cxx alloc_misuse)
   target_compile_options(${program} PRIVATE -w)
 endforeach()
 
+foreach(program alloc_contract_cxx alloc_replaced_new)
+  target_compile_options(${program} PRIVATE -std=gnu++17 -fsized-deallocation)
+endforeach()
+
 add_library(alloc_plugin MODULE plugin.cc)

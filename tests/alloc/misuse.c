@@ -31,13 +31,17 @@ static void twice_far_apart(void) {
     }
 }
 
+static char *block_of_size(void) {
+    return malloc(size());
+}
+
 static void interior(void) {
     free(malloc(size()));
-    free((char *)malloc(size()) + 16);
+    free(block_of_size() + 16);
 }
 
 static void interior_resized(void) {
-    free(realloc((char *)malloc(size()) + 16, 3 * size()));
+    free(realloc(block_of_size() + 16, 3 * size()));
 }
 
 static void stack_address(void) {
