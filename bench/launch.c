@@ -44,6 +44,7 @@ int main(int argc, char **argv) {
         fputs("usage: launch REPORT [--no-huge-pages] [NAME=VALUE...] COMMAND...\n", stderr);
         return 2;
     }
+    setpgid(0, 0); // so that the runner can end everything that the command started
     double start = now();
     pid_t child = fork();
     if (child == 0)

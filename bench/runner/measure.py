@@ -92,7 +92,6 @@ def measure(command: Command, launcher: Path, huge_pages: bool) -> Measurement:
             stdout=subprocess.DEVNULL if command.discard else subprocess.PIPE,
             stderr=subprocess.PIPE,
             errors="replace",
-            start_new_session=True,
         ) as process:
             try:
                 stdout, stderr = process.communicate(timeout=command.timeout)
