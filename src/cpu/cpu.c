@@ -26,8 +26,8 @@ static struct client clients[HH_CPU_CLIENT_COUNT];
 static _Atomic uint64_t next_refresh, next_search;
 static _Atomic uint64_t saved_samples, saved_bytes;
 static HH_THREAD_LOCAL bool in_filter;
-// Where a timer's signal last found this thread; beside perf events, that was mostly in the kernel.
-static HH_THREAD_LOCAL hh_stack last_tick_stack;
+// Where this thread was last sampled, which stands for the time that is left over at its end.
+static HH_THREAD_LOCAL hh_stack last_stack;
 
 static bool any_running(void) {
     return HH_LOAD(clients[HH_CPU_MAIN].running) || HH_LOAD(clients[HH_CPU_TIMED].running);
@@ -41,9 +41,9 @@ static void add_samples(enum hh_cpu_client client, hh_stack stack, uint64_t peri
 // With the lock held, when this thread's samples end for a client.
 static void settle(void) {
     uint64_t periods = hh_cpu_settle_thread();
-    for (int client = 0; periods && last_tick_stack && client < HH_CPU_CLIENT_COUNT; client++)
+    for (int client = 0; periods && last_stack && client < HH_CPU_CLIENT_COUNT; client++)
         if (HH_LOAD(clients[client].running) && !HH_LOAD(clients[client].keep))
-            add_samples(client, last_tick_stack, periods);
+            add_samples(client, last_stack, periods);
 }
 
 static void end_thread(struct hh_thread *thread, bool vanished) {
@@ -214,9 +214,7 @@ bool hh_cpu_on_signal(const siginfo_t *info, void *context) {
     struct hh_thread *thread;
     uint64_t periods = hh_cpu_weigh_signal(info, &thread);
     if (periods) {
-        hh_stack stack = take_sample(thread, periods, context);
-        if (info->si_code == SI_TIMER)
-            last_tick_stack = stack;
+        last_stack = take_sample(thread, periods, context);
         do_periodic_work();
     }
     errno = saved;

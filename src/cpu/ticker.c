@@ -111,10 +111,12 @@ void hh_ticker_disarm(struct hh_ticker *ticker) {
 
 // Returns the event's page, or a negated error number.
 static long open_perf_event(pid_t tid) {
+    // Ticks interrupt the thread anyway, so the event only makes up the rest of the rate.
+    uint64_t period = hh_ticker_period(), tick = tick_length();
     struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
                                          .size = sizeof attributes,
                                          .config = PERF_COUNT_SW_TASK_CLOCK,
-                                         .sample_period = hh_ticker_period(),
+                                         .sample_period = period * tick / (tick - period),
                                          .exclude_kernel = 1,
                                          .exclude_hv = 1,
                                          .remove_on_exec = 1};
@@ -217,10 +219,15 @@ uint64_t hh_ticker_weigh(struct hh_ticker *ticker, const siginfo_t *info) {
     if (!HH_LOAD(ticker->perf_page))
         return withdraw(ticker, 0);
 
-    // Perf also counts the time that a hypervisor takes away.
-    ticker->surplus = (uint64_t)HH_MAX(-ticker->balance / period - 1, 0);
-    uint64_t kernel = kernel_time();
-    bool hit_kernel = kernel > ticker->kernel_clock;
+    uint64_t kernel = kernel_time(), periods = 0;
+    if (kernel > ticker->kernel_clock) {
+        periods = withdraw(ticker, 0);
+    } else if (ticker->balance > -period) {
+        ticker->balance -= period;
+        periods = 1 + withdraw(ticker, MOST_WAITING_TICKS * tick_length());
+    }
     ticker->kernel_clock = kernel;
-    return withdraw(ticker, hit_kernel ? 0 : MOST_WAITING_TICKS * tick_length());
+    // Perf also counts the time that a hypervisor takes away.
+    ticker->surplus = (uint64_t)HH_MAX(-ticker->balance / period - 2, 0);
+    return periods;
 }

@@ -2,7 +2,7 @@
 //
 // The thread's own clock is the truth: time that passes on it goes into a balance, and each sample
 // takes whole periods out. A timer on that clock sends the signal, but only at a kernel tick. For
-// periods below a tick, a perf event adds a signal for each period in user mode. It leaves out
+// periods below a tick, a perf event adds signals between the ticks. It leaves out
 // kernel mode, where a signal would interrupt system calls; the ticks that hit the kernel take
 // that.
 #pragma once

@@ -102,7 +102,7 @@ def test_short_threads_are_counted_or_missed_openly_and_leave_nothing(tmp_path):
 
 def test_time_with_the_signal_blocked_is_reported_missing(tmp_path):
     profiled = Profiled(tmp_path, "blocked")
-    assert "cover 0 of" in hotheap("info", profiled.path).stdout
+    assert "cover 0 of" in hotheap("info", profiled.path).stderr
 
 
 def test_exhausted_timers_give_one_warning(tmp_path):
