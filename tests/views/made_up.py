@@ -55,12 +55,9 @@ def heap_dump(path, rows, *lines, run="1", dump=1):
     return path
 
 
-def series(directory, curves, weight=0):
-    """A dump a minute from {stack: live bytes in each dump}. Samples stand for `weight` bytes."""
+def series(directory, curves):
+    """A dump a minute from {stack: live bytes in each dump}."""
     for index, values in enumerate(zip(*curves.values())):
-        rows = [
-            Row(stack, int(live), 10**12, 10**6, cohorts={1: int(live) * weight} if weight else {})
-            for stack, live in zip(curves, values)
-        ]
+        rows = [Row(stack, int(live), 10**12, 10**6) for stack, live in zip(curves, values)]
         heap_dump(directory / f"app.{index + 1:04}.heap", rows, dump=index + 1)
     return directory / "app"

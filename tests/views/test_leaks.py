@@ -98,3 +98,17 @@ def test_dumps_that_are_no_series_are_refused(tmp_path):
     other = heap_dump(tmp_path / "c", [Row("f", 2)], run="2")
     assert "older than" in hotheap("leaks", second, first, status=1).stderr
     assert "another process" in hotheap("leaks", first, other, status=1).stderr
+
+
+def test_coarser_sampling_neither_hides_a_leak_nor_makes_one(tmp_path):
+    weight = 512 << 10
+    for dump in range(1, 21):
+        late = max(0, dump - 16)  # after 16 exact dumps, the leak happens to get no sample
+        wobble = min(dump, 4) * 500_000 - dump % 2 * 10_000 + late * 300_000
+        rows = [
+            Row("main;leak", 100_000 * (dump - late)),
+            Row("main;wobble", wobble, 10**8 + late * 4 * weight, 1000,
+                f"v=0,{late * 4 * weight**2}", {dump: late * weight**2}),
+        ]
+        heap_dump(tmp_path / f"app.{dump:04}.heap", rows, dump=dump)
+    assert found(tmp_path / "app") == {"leak": 1_500_000}

@@ -54,3 +54,11 @@ def test_two_builds_are_matched_by_name(tmp_path):
     assert flats("diff", before, after) == {"grows": 8000, "shrinks": -1000, "added": 500}
     (tmp_path / "again").mkdir()
     assert report("diff", before, last_dump(tmp_path / "again", "views_before"))["rows"] == []
+
+
+def test_leaks_finds_the_one_leak_of_a_program(tmp_path):
+    settings = {"HEAPPROFILE": tmp_path / "app", "HOTHEAP_SAMPLE": "exact",
+                "HEAP_PROFILE_ALLOCATION_INTERVAL": 4 << 20}
+    preloaded(program("views_rounds"), env=settings)
+    [leak] = [row for row in report("leaks", tmp_path / "app")["rows"] if row["flat"]]
+    assert (leak["name"], leak["new"], leak["error"]) == ("leak", 4000 * 1000, 0)

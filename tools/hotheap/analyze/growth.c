@@ -12,6 +12,10 @@ enum {
     CREEP_DIVISOR = 8,
 
     FEWEST_TROUGHS = 6,
+    // Growth of this many samples goes unseen one time in twenty.
+    SAMPLES_MISSED = 3,
+    // Hundreds of stacks are tried, so the 95% interval would let several through.
+    LUCKY_DEVIATIONS = 3,
 };
 
 struct shape {
@@ -39,7 +43,7 @@ static double gain_after(const struct shape *shape, double part) {
 }
 
 // Whether the floor has risen several times, and has not since paused for unusually long.
-static bool still_steps_up(const struct shape *shape) {
+static bool still_steps_up(const struct shape *shape, double grain) {
     uint32_t last = shape->last, rises = 0, last_rise = 0, longest_pause = 0;
     double step = MAX(shape->fall, gain_after(shape, 0.25) / (CREEP_DIVISOR * last));
     for (uint32_t i = 1; i <= last; i++) {
@@ -52,6 +56,9 @@ static bool still_steps_up(const struct shape *shape) {
     uint32_t quiet = last - last_rise;
     if (rises < MIN(RISES_NEEDED, last))
         return false;
+    double due = quiet * (shape->floor[last] - shape->floor[0]) / last_rise;
+    if (due < SAMPLES_MISSED * grain)
+        return true;
     // After growth at every point, even two flat ones are a change.
     return longest_pause <= 1 && rises > RISES_NEEDED ? quiet <= 1
                                                       : quiet <= PAUSE_GROWTH * longest_pause;
@@ -59,17 +66,19 @@ static bool still_steps_up(const struct shape *shape) {
 
 // Steady growth gains twice as much in the second half as in the second quarter, and growth that
 // levels off gains less.
-static bool keeps_rising(const struct shape *shape, double least_gain) {
+static bool keeps_rising(const struct shape *shape, double least_gain, double grain) {
     double gain = gain_after(shape, 0.25), late_gain = gain_after(shape, 0.5);
     return gain > MAX(least_gain, GAIN_PER_FALL * shape->fall) && late_gain >= gain - late_gain &&
-           still_steps_up(shape);
+           still_steps_up(shape, grain);
 }
 
-bool growth_is_leak(const struct trend *trend, uint32_t count) {
+bool growth_is_leak(const struct trend *trend, uint32_t count, double grain) {
     if (trend->growth.value <= 0 || amount_is_noise(trend->growth))
         return false;
     struct shape shape = find_shape(trend->points, count);
-    if (keeps_rising(&shape, 0))
+    // Where blocks come and go, each dump draws new samples, and the last may just be lucky.
+    double luck = shape.fall > 0 ? LUCKY_DEVIATIONS * sqrt(trend->growth.variance) : 0;
+    if (keeps_rising(&shape, luck, grain))
         return true;
 
     // A leak may lie under teeth that are taller than its steps: follow the troughs alone.
@@ -82,7 +91,7 @@ bool growth_is_leak(const struct trend *trend, uint32_t count) {
             troughs[i * fewer / count] = MIN(troughs[i * fewer / count], trend->points[i]);
         struct shape coarse = find_shape(troughs, fewer);
         // So few points cannot show a pause, so the last quarter must gain half of its due.
-        if (keeps_rising(&coarse, shape.fall) &&
+        if (keeps_rising(&coarse, MAX(shape.fall, luck), grain) &&
             6 * gain_after(&coarse, 0.75) > gain_after(&coarse, 0.25))
             return true;
     }

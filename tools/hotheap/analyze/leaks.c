@@ -21,6 +21,8 @@ struct leaks_state {
     GArray *tracks;
     GArray *track_of; // by node: 1 + its place in `tracks`
     struct track all;
+    struct amount allocated; // by the dump added last
+    double grain;
 };
 
 static void clear_leak(gpointer leak) {
@@ -97,6 +99,21 @@ static void advance_tracks(const struct leaks *leaks, bool at_exit) {
         advance(leaks, &tracks[i], at_exit && change[tree->nodes[tracks[i].node].site] < 0);
 }
 
+// A sample that stands for W adds about W to what was allocated and W * W to its variance, so the
+// ratio of the two increases tells how coarse the sampling has become.
+static void follow_grain(struct leaks *leaks, const struct profile *dump, const char *unit) {
+    struct leaks_state *state = leaks->state;
+    const struct column *column = profile_find_column(
+        dump, g_str_equal(unit, UNIT_BYTES) ? COLUMN_ALLOC_SPACE : COLUMN_ALLOC_OBJECTS);
+    struct amount now = {0}, before = state->allocated;
+    for (uint32_t i = 0; column && i < column->length; i++)
+        amount_add(&now, (struct amount){column->values[i], column_variance(column, i), 0});
+    if (4 * state->added >= 3 * leaks->dump_count && now.value > before.value)
+        state->grain =
+            MAX(state->grain, (now.variance - before.variance) / (now.value - before.value));
+    state->allocated = now;
+}
+
 void leaks_add(struct leaks *leaks, const struct profile *dump, const struct measure *measure) {
     struct leaks_state *state = leaks->state;
     const struct profile_info *info = &dump->info;
@@ -115,6 +132,7 @@ void leaks_add(struct leaks *leaks, const struct profile *dump, const struct mea
                    state->added >= 2 && info->reason && g_str_has_prefix(info->reason, "Exiting"));
     advance(leaks, &state->all, false);
 
+    follow_grain(leaks, dump, measure->unit);
     state->added++;
     bool timed = state->first.time_ns && info->time_ns > state->first.time_ns;
     leaks->seconds = timed ? (info->time_ns - state->first.time_ns) / 1e9 : 0;
@@ -153,7 +171,7 @@ static int compare_leaks(gconstpointer a, gconstpointer b) {
 
 static bool is_leak(const struct leaks *leaks, const struct trend *trend) {
     return leaks->dump_count == 1 ? trend->growth.value > 0
-                                  : growth_is_leak(trend, leaks->point_count);
+                                  : growth_is_leak(trend, leaks->point_count, leaks->state->grain);
 }
 
 static void add_stack(struct leaks *leaks, uint32_t *leak_of, const struct track *track) {
