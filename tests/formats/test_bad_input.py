@@ -1,6 +1,7 @@
 """A file that cannot be read gets a message that names it and the cause."""
 
 import gzip
+import re
 import struct
 from pathlib import Path
 
@@ -70,9 +71,14 @@ def test_no_part_of_our_file_passes_for_the_whole(tmp_path, whole):
         assert refusal(saved(tmp_path / "input", whole[:length]))
 
 
-def test_rows_that_gperftools_left_out_are_noted(tmp_path):
-    path = saved(tmp_path / "input", FOREIGN_HEAP + "\nMAPPED_LIBRARIES:\n" + MAPS)
-    assert "do not add up" in hotheap("top", path).stderr
+def test_what_gperftools_left_out_is_noted(tmp_path):
+    def notes(rows):
+        text = FOREIGN_HEAP + rows + "\nMAPPED_LIBRARIES:\n" + MAPS
+        return hotheap("top", saved(tmp_path / "input", text)).stderr
+
+    assert "do not add up" in notes("")
+    assert "keeps 32 frames" in notes("1: 8 [1: 8] @" + " 0x1001" * 32)
+    assert not re.search("add up|frames", notes("1: 8 [1: 8] @" + " 0x1001" * 30))
 
 
 DEEP = {

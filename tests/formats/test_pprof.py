@@ -51,10 +51,12 @@ def test_base_cancels_across_runs(peers):
 
 
 @pytest.mark.parametrize("name, mode, start", [
-    ("pprof", "--gif", b"GIF8"), ("google-pprof", "--pdf", b"%PDF"), ("pprof", "--dot", b"digraph")])
+    ("pprof", "--gif", b"GIF8"), ("google-pprof", "--pdf", b"%PDF"),
+    ("pprof", "--dot", b"digraph")])
 def test_pictures_under_the_scripts_names(peers, tmp_path, name, mode, start):
     (tmp_path / name).symlink_to(TOOL)
-    assert run(tmp_path / name, mode, KNOWN, peers / "cpu.prof", text=False).stdout.startswith(start)
+    picture = run(tmp_path / name, mode, KNOWN, peers / "cpu.prof", text=False).stdout
+    assert picture.startswith(start)
 
 
 def test_other_outputs(peers, tmp_path):

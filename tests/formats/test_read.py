@@ -3,11 +3,13 @@
 import gzip
 import math
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings, strategies
 
-from formats.samples import HEAP, KNOWN, MAPS, cpu, flat, info, refusal, saved
+from formats.samples import HEAP, KNOWN, MAPS, NAMES, cpu, flat, info, refusal, saved
 from harness import hotheap, preloaded, report, rows_by_name, run
 
 LIVE = {"keep_large": 3 << 21, "keep_small": 2000 * 1000}
@@ -64,6 +66,17 @@ def test_proto_from_go_pprof(peers, tmp_path):
     assert flat(tmp_path / "go.pb.gz") == LIVE
 
 
+def test_profiles_from_gos_runtime(tmp_path):
+    run("go", "run", Path(__file__).with_name("known.go"), tmp_path,
+        env={"GOCACHE": tmp_path / "cache", "CGO_ENABLED": 0})
+    heap, allocs, profile = (tmp_path / name for name in ("heap", "allocs", "cpu"))
+    assert flat(heap)["main.keep"] == 8 << 20
+    assert flat(allocs)["main.churn"] == 16 << 20
+    assert flat(heap, allocs)["main.keep"] == 16 << 20
+    assert max(flat("--label", "^job=spin$", profile).items(), key=lambda row: row[1])[0] == (
+        "main.spin")
+
+
 def test_folded_from_perl_pprof(peers, tmp_path):
     text = run("google-pprof", "--collapsed", KNOWN, peers / "new.0001.heap").stdout
     assert flat(saved(tmp_path / "perl.folded", text)) == LIVE
@@ -72,6 +85,21 @@ def test_folded_from_perl_pprof(peers, tmp_path):
 def test_folded_as_people_write_it(tmp_path):
     text = "# made by hand\n\nmain;a (b.py:1) 3\nmain;a (b.py:1)\t4.0  \n  main 2\nmain;c 0"
     assert flat(saved(tmp_path / "f", text)) == {"a (b.py:1)": 7, "main": 2}
+
+
+STACKS = strategies.lists(strategies.lists(strategies.sampled_from(
+    ["0x9001", " 0x9011", "9021", "0x00009021", "\t0x9011"]), min_size=1, max_size=5), max_size=30)
+
+
+@settings(max_examples=20, derandomize=True, deadline=None, database=None)
+@given(STACKS)
+def test_rows_that_end_alike_keep_their_own_stacks(stacks):
+    names = {0x9001: "main", 0x9011: "parse", 0x9021: "grow"}
+    rows = "".join(f"1: 1 [1: 1] @ {' '.join(stack)}\n" for stack in stacks)
+    text = f"heap profile: 0: 0 [0: 0] @ heapprofile\n# hotheap: 1\n{rows}{NAMES}# end\n"
+    folded = hotheap("export", "--format", "folded", "-", input=text).stdout
+    assert {line.split()[0]: int(line.split()[1]) for line in folded.splitlines()} == Counter(
+        ";".join(names[int(word, 16)] for word in reversed(stack)) for stack in stacks)
 
 
 def test_heap_v2_is_unsampled_with_its_error(tmp_path):

@@ -31,7 +31,7 @@ struct address_space {
     uint32_t depth;
     uint32_t stack[MAX_STACK_DEPTH];
     struct span last_text;
-    uint32_t last_depth;
+    uint32_t last_depth, deepest;
     struct text_frame last_frames[MAX_STACK_DEPTH]; // root first
     struct known_address cache[1 << CACHE_BITS];
 };
@@ -44,7 +44,7 @@ struct address_space *address_space_new(struct profile *profile) {
     space->mapped = range_map_new();
     space->generated = range_map_new();
     space->has_maps = space->has_unmapped_address = false;
-    space->depth = space->last_depth = 0;
+    space->depth = space->last_depth = space->deepest = 0;
     space->last_text = span_of("");
     memset(space->cache, 0, sizeof space->cache);
     return space;
@@ -241,11 +241,16 @@ bool address_space_take_stack(struct address_space *space, struct span *text, ui
                          frames[depth].location);
     }
     space->last_depth = depth;
+    space->deepest = MAX(space->deepest, depth);
     while (depth && frames[depth - 1].in_allocator)
         depth--;
     *node = depth ? frames[depth - 1].node : ROOT_NODE;
     text->start = text->end;
     return true;
+}
+
+uint32_t address_space_deepest(const struct address_space *space) {
+    return space->deepest;
 }
 
 bool address_space_check(const struct address_space *space, struct span text, GError **error) {

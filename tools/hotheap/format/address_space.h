@@ -31,6 +31,7 @@ uint32_t address_space_end_stack(struct address_space *space);
 // is no node then.
 bool address_space_take_stack(struct address_space *space, struct span *text, uint32_t *node,
                               GError **error);
+uint32_t address_space_deepest(const struct address_space *space); // of those stacks
 
 // Call after the last look-up, for a format that has no end mark. Fails if `text`, which ends
 // the file, was cut in the maps, and notes it if there were none.

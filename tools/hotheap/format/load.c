@@ -59,12 +59,15 @@ static bool read_and_merge(struct profile *profile, const char *name, const stru
                            struct span file, GError **error) {
     struct profile_info earlier = profile->info;
     struct column *earlier_default = profile->default_column;
+    uint32_t earlier_columns = profile->column_count;
     profile->info = (struct profile_info){.file_count = 1, .path = g_intern_string(name)};
     if (!reader->read(profile, file, error))
         return false;
     if (earlier.file_count) {
-        bool same_kind = earlier.kind == profile->info.kind && earlier.kind != PROFILE_OTHER;
-        if (profile->default_column != earlier_default && !same_kind)
+        // Go's heap and allocs profiles have the same columns, and differ in the default.
+        bool same_columns = earlier.kind == profile->info.kind && earlier.kind != PROFILE_OTHER &&
+                            earlier_columns == profile->column_count;
+        if (profile->default_column != earlier_default && !same_columns)
             return reader_fail(error,
                                "it measures %s, and cannot be added to %s, which measures %s",
                                profile->default_column->name, earlier.path, earlier_default->name);

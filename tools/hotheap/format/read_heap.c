@@ -148,6 +148,12 @@ static bool check_foreign(const struct heap_file *heap, struct span file, double
     if (missing > 0)
         profile_note(heap->profile, "the rows do not add up to the total in line 1: gperftools "
                                     "before 2.16 leaves out the smallest stacks to fit 1 MiB");
+    const uint32_t depth_limit = heap->interval ? 31 : 32;
+    if (address_space_deepest(heap->annotations->space) == depth_limit)
+        profile_note(heap->profile,
+                     "gperftools keeps %u frames, so the deepest stacks may lack "
+                     "their outermost callers",
+                     depth_limit);
     return address_space_check(heap->annotations->space, file, error);
 }
 
