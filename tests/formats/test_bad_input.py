@@ -44,6 +44,8 @@ CAUSES = [
     (PROTO_HEAD + b"\x12\x04\x08\x07\x10\x01", "damaged"),  # no such location
     (PROTO_HEAD + b"\x12\x00", "damaged"),  # no value
     (PROTO_HEAD + b"\x12\x09\x10", "cut short"),
+    ("main;a 1\rmain;b 2\r", "carriage return"),
+    (HEAP.replace("\n", "\r"), "carriage return"),
     ("main;a 1\nmain;b\nmain 2\n", "line 2"),
     ("main;a 1\nmain;b 1,234\n", "line 2"),
 ]

@@ -70,9 +70,10 @@ def test_profiles_from_gos_runtime(tmp_path):
     run("go", "run", Path(__file__).with_name("known.go"), tmp_path,
         env={"GOCACHE": tmp_path / "cache", "CGO_ENABLED": 0})
     heap, allocs, profile = (tmp_path / name for name in ("heap", "allocs", "cpu"))
-    assert flat(heap)["main.keep"] == 8 << 20
-    assert flat(allocs)["main.churn"] == 16 << 20
-    assert flat(heap, allocs)["main.keep"] == 16 << 20
+    # A collection that starts within a function adds a few bytes to it.
+    assert flat(heap)["main.keep"] >> 20 == 8
+    assert flat(allocs)["main.churn"] >> 20 == 16
+    assert flat(heap, allocs)["main.keep"] >> 20 == 16
     assert max(flat("--label", "^job=spin$", profile).items(), key=lambda row: row[1])[0] == (
         "main.spin")
 

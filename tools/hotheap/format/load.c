@@ -158,14 +158,17 @@ static char *newest_dump_or_path(const char *path) {
     return g_strdup(series->len ? series->pdata[series->len - 1] : path);
 }
 
+bool load_argument(struct profile *profile, const char *argument, GError **error) {
+    g_autofree char *path = newest_dump_or_path(argument);
+    return load_file(profile, path, error);
+}
+
 struct profile *load_profiles(struct catalog *catalog, const char *const *paths, size_t count,
                               GError **error) {
     g_autoptr(Profile) profile = profile_new(catalog);
-    for (size_t i = 0; i < count; i++) {
-        g_autofree char *path = newest_dump_or_path(paths[i]);
-        if (!load_file(profile, path, error))
+    for (size_t i = 0; i < count; i++)
+        if (!load_argument(profile, paths[i], error))
             return NULL;
-    }
     return g_steal_pointer(&profile);
 }
 

@@ -11,8 +11,11 @@ bool load_file(struct profile *profile, const char *path, GError **error);
 // The same for a file that is already in memory, such as the answer to a request.
 bool load_bytes(struct profile *profile, const char *name, GBytes *bytes, GError **error);
 
-// Merges files into a new profile over `catalog`, or over a new one if that is NULL. A dump prefix
-// stands for its newest dump here, because the dumps of a series do not add up.
+// The same for a file or a dump prefix, which stands for its newest dump here, because the dumps
+// of a series do not add up.
+bool load_argument(struct profile *profile, const char *argument, GError **error);
+
+// Merges such arguments into a new profile over `catalog`, or over a new one if that is NULL.
 struct profile *load_profiles(struct catalog *catalog, const char *const *paths, size_t count,
                               GError **error);
 

@@ -24,6 +24,9 @@ bool reader_fail_depth(GError **error) {
 }
 
 bool reader_check_lines(struct span text, GError **error) {
+    struct span first = span_first_line(text);
+    if (memchr(first.start, '\r', span_length(first)))
+        return reader_fail(error, "its lines end in a carriage return alone; convert them to LF");
     // Leaps to the last line end within the limit, and so reads few bytes.
     while (span_length(text) > MAX_LINE_BYTES) {
         const char *line_end = memrchr(text.start, '\n', MAX_LINE_BYTES + 1);

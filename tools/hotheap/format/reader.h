@@ -27,7 +27,7 @@ bool reader_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool reader_fail_line(GError **error, struct span file, struct span line, const char *what);
 bool reader_fail_depth(GError **error);
 
-// Fails if a text has a line past the limit.
+// Fails if a text has a line past the limit, or line ends that span_take_line would miss.
 bool reader_check_lines(struct span text, GError **error);
 
 // The interned build id in lower case; NULL unless the text is hexadecimal.

@@ -34,7 +34,8 @@ static void leave_node(uint32_t node, void *context) {
 static void spell_stacks(struct spelling spelling,
                          GString *(*word_for)(const struct tree *tree, uint32_t site)) {
     const struct tree *tree = spelling.weights->tree;
-    g_autoptr(GString) stack = spelling.stack = g_string_new(NULL);
+    g_autoptr(GString) stack = g_string_new(NULL);
+    spelling.stack = stack;
     g_autofree GString **words = spelling.words = g_new(GString *, tree->site_count);
     for (uint32_t site = 0; site < tree->site_count; site++)
         words[site] = word_for(tree, site);
