@@ -91,14 +91,13 @@ static void add_to_helper(struct tally *tally, const char *helper, const char *l
 
 static void add_rows(struct jit_split *split, const struct catalog *catalog,
                      const struct tally *tallies) {
-    const char *unknown = g_intern_static_string("unknown");
+    const char *unknown = intern("unknown");
     GHashTable *kinds = sums_new(), *regions = sums_new();
     for (uint32_t id = NO_TRANSLATION + 1; id < catalog->translation_count; id++) {
         if (!tallies[id].helpers)
             continue;
         const struct translation *translation = &catalog->translations[id];
-        const char *kind =
-            translation->kind ?: g_intern_string(jit_kind_of_name(translation->name ?: ""));
+        const char *kind = translation->kind ?: intern(jit_kind_of_name(translation->name ?: ""));
         struct jit_row row = {translation, kind ?: unknown, tallies[id].value, tallies[id].self,
                               sums_sorted(tallies[id].helpers)};
         g_array_append_val(split->rows, row);

@@ -45,7 +45,7 @@ struct tree *tree_new(struct catalog *catalog, enum grouping grouping, bool full
                           .site_count = 1,
                           .node_count = 1,
                           .indexes = indexes};
-    tree->sites[0].name = g_intern_static_string("all");
+    tree->sites[0].name = intern("all");
     return tree;
 }
 
@@ -69,7 +69,7 @@ void tree_free(struct tree *tree) {
 
 static uint32_t add_site(struct tree *tree, struct site site) {
     struct tree_indexes *indexes = tree->indexes;
-    site.name = g_intern_string(site.name);
+    site.name = intern(site.name);
     uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(indexes->site_by_name, site.name));
     if (!id) {
         id = tree->site_count++;

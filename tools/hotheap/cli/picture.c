@@ -24,7 +24,7 @@ const char *picture_format(const char *usual, GError **error) {
     const char *dot = strrchr(base, '.');
     g_autofree char *name = g_ascii_strdown(format ? format : dot ? dot + 1 : usual, -1);
     if (graph_has_format(name))
-        return g_intern_string(name);
+        return intern(name);
     command_usage_error(error, "'%s' is no picture format; use svg, png, pdf, gif, jpg, ps or dot",
                         name);
     return NULL;

@@ -30,7 +30,7 @@ void annotations_clear(struct annotations *annotations) {
 }
 
 // Undoes \xHH.
-static const char *text_value(struct span value, const char *(*intern)(struct span)) {
+static const char *text_value(struct span value, const char *(*keep)(struct span)) {
     g_autoptr(GString) text = g_string_new(NULL);
     span_skip_blanks(&value);
     for (const char *at = value.start; at < value.end; at++) {
@@ -42,7 +42,7 @@ static const char *text_value(struct span value, const char *(*intern)(struct sp
             g_string_append_c(text, *at);
         }
     }
-    return intern((struct span){text->str, text->str + text->len});
+    return keep((struct span){text->str, text->str + text->len});
 }
 
 static bool read_memory(struct span value, uint64_t *memory) {

@@ -40,9 +40,8 @@ static int64_t string_index(struct writer *writer, const char *interned) {
 }
 
 static Pprof__ValueType value_type(struct writer *writer, const char *name, const char *unit) {
-    return (Pprof__ValueType){MESSAGE(value_type),
-                              .type = string_index(writer, g_intern_string(name)),
-                              .unit = string_index(writer, g_intern_string(unit))};
+    return (Pprof__ValueType){MESSAGE(value_type), .type = string_index(writer, intern(name)),
+                              .unit = string_index(writer, intern(unit))};
 }
 
 static void write_heading(struct writer *writer) {
@@ -59,7 +58,7 @@ static void write_heading(struct writer *writer) {
     }
     for (uint32_t i = 0; i < profile->notes->len; i++) {
         g_autofree char *comment = g_strconcat(NOTE_PREFIX, profile->notes->pdata[i], NULL);
-        int64_t index = string_index(writer, g_intern_string(comment));
+        int64_t index = string_index(writer, intern(comment));
         EMIT_ONE(writer, comment, index);
     }
     Pprof__Origin origin = {MESSAGE(origin),

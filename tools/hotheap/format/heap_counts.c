@@ -32,7 +32,7 @@ void heap_columns_init(struct profile *profile, uint64_t interval, struct heap_c
     profile->info.kind = PROFILE_HEAP;
     if (interval > 1) {
         g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, interval);
-        profile->info.sampling = g_intern_string(text);
+        profile->info.sampling = intern(text);
     }
     if (allocated) {
         allocated->objects = profile_column(profile, COLUMN_ALLOC_OBJECTS, UNIT_COUNT);

@@ -106,7 +106,7 @@ const struct translation *jit_map_find(const struct jit_map *map, uint64_t addre
 
 void jit_name_location(struct catalog *catalog, uint32_t location, struct translation translation) {
     const char *name = translation.name;
-    translation.name = *name ? span_intern(span_of(name)) : g_intern_static_string("[unnamed]");
+    translation.name = *name ? span_intern(span_of(name)) : intern("[unnamed]");
     struct frame frame = {.function = catalog_function(catalog, translation.name)};
     catalog_set_frames(catalog, location, &frame, 1);
     catalog->locations[location].translation = catalog_translation(catalog, &translation);

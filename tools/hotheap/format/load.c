@@ -60,7 +60,7 @@ static bool read_and_merge(struct profile *profile, const char *name, const stru
     struct profile_info earlier = profile->info;
     struct column *earlier_default = profile->default_column;
     uint32_t earlier_columns = profile->column_count;
-    profile->info = (struct profile_info){.file_count = 1, .path = g_intern_string(name)};
+    profile->info = (struct profile_info){.file_count = 1, .path = intern(name)};
     if (!reader->read(profile, file, error))
         return false;
     if (earlier.file_count) {

@@ -28,7 +28,7 @@ struct perf_samples *perf_samples_new(struct profile *profile, const char *forma
     samples->frames = g_array_new(false, false, sizeof(struct frame));
     samples->depth = 0;
     profile->info.kind = PROFILE_CPU;
-    profile->info.format = g_intern_string(format);
+    profile->info.format = intern(format);
     return samples;
 }
 

@@ -137,7 +137,7 @@ static bool read_cpu(struct profile *profile, struct span file, GError **error) 
         !read_records(&annotations, &words, record_count, error))
         return false;
     profile->info.format =
-        g_intern_string(annotations.present ? "hotheap CPU profile" : "gperftools CPU profile");
+        intern(annotations.present ? "hotheap CPU profile" : "gperftools CPU profile");
     return annotations.present || address_space_check(annotations.space, text, error);
 }
 

@@ -74,7 +74,7 @@ static bool read_lines(struct profile *profile, struct span file, struct span_ma
 }
 
 static bool read_folded(struct profile *profile, struct span file, GError **error) {
-    profile->info.format = g_intern_string("folded stacks");
+    profile->info.format = intern("folded stacks");
     struct span_map known;
     span_map_init(&known);
     bool read = reader_check_lines(file, error) && read_lines(profile, file, &known, error);

@@ -45,7 +45,7 @@ static bool read_tag(struct span tag, struct heap_file *heap) {
         format = "gperftools heap growth";
     else
         return false;
-    heap->profile->info.format = g_intern_string(format);
+    heap->profile->info.format = intern(format);
     return true;
 }
 
@@ -170,7 +170,7 @@ static bool read_heap(struct profile *profile, struct span file, GError **error)
         return false;
     if (!annotations.present)
         return check_foreign(&heap, file, live_bytes, error);
-    profile->info.format = g_intern_string("hotheap heap dump");
+    profile->info.format = intern("hotheap heap dump");
     return annotations_add_cohorts(&annotations, samples, rows->len, error);
 }
 

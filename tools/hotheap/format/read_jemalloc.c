@@ -69,7 +69,7 @@ static bool read_jemalloc(struct profile *profile, struct span file, GError **er
     for (struct span maps = {heading, file.end}, line; span_take_line(&maps, &line);)
         address_space_add_line(space, line);
     address_space_seal(space);
-    profile->info.format = g_intern_string("jemalloc heap dump");
+    profile->info.format = intern("jemalloc heap dump");
     return read_stacks(profile, space, file, (struct span){file.start, heading}, error) &&
            address_space_check(space, file, error);
 }

@@ -122,9 +122,9 @@ static const char *unit_at(struct proto_file *proto, int64_t index, double *scal
     *scale = 1;
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++, *scale *= 1000)
         if (g_strcmp0(unit, times[i]) == 0)
-            return g_intern_string(UNIT_NANOSECONDS);
+            return intern(UNIT_NANOSECONDS);
     *scale = 1;
-    return unit ? unit : g_intern_string(UNIT_COUNT);
+    return unit ? unit : intern(UNIT_COUNT);
 }
 
 static void read_origin(struct proto_file *proto, const Pprof__Origin *origin) {
@@ -142,7 +142,7 @@ static void read_origin(struct proto_file *proto, const Pprof__Origin *origin) {
 static void read_facts(struct proto_file *proto) {
     const Pprof__Profile *tables = proto->tables;
     struct profile_info *info = &proto->profile->info;
-    info->format = g_intern_string("profile.proto");
+    info->format = intern("profile.proto");
     if (tables->origin)
         read_origin(proto, tables->origin);
     else if (tables->n_mapping)
@@ -293,7 +293,7 @@ static void read_labels(struct proto_file *proto, const Pprof__Sample *sample, s
             g_string_append(label, value);
         }
     }
-    key->label = label ? g_intern_string(label->str) : NULL;
+    key->label = label ? intern(label->str) : NULL;
 }
 
 // Others' files have estimates without their variances, which follow from how they were sampled.

@@ -47,5 +47,5 @@ const char *reader_command(const struct profile_info *info) {
     if (!info->program)
         return NULL;
     g_autofree char *name = g_path_get_basename(info->program);
-    return g_intern_string(name);
+    return intern(name);
 }

@@ -104,12 +104,12 @@ const char *span_intern(struct span span) {
     if (span_is_empty(span))
         return NULL;
     g_autofree char *text = g_utf8_make_valid(span.start, (gssize)span_length(span));
-    return g_intern_string(text);
+    return intern(text);
 }
 
 const char *span_intern_path(struct span span) {
     g_autofree char *path = g_strndup(span.start, span_length(span));
-    return span_is_empty(span) ? NULL : g_intern_string(path);
+    return span_is_empty(span) ? NULL : intern(path);
 }
 
 struct span_map_entry {

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "model/index.h"
+#include "model/intern.h"
 
 // A run of bytes, with no terminator.
 struct span {

@@ -110,7 +110,7 @@ static bool function_matches(const void *entries, uint32_t id, const void *key) 
 }
 
 uint32_t catalog_function(struct catalog *catalog, const char *raw_name) {
-    const char *name = g_intern_string(raw_name);
+    const char *name = intern(raw_name);
     uint32_t id = index_intern(&catalog->indexes->functions, hash_string(0, name), function_matches,
                                catalog->functions, name, catalog->function_count);
     if (id == catalog->function_count)

@@ -2,13 +2,15 @@
 // of samples. Entries are interned and never removed, so an id is a stable index, and profiles
 // that share a catalog (two sides of a diff, the dumps of a series) agree on every id.
 //
-// Every string here comes from g_intern_string: compare with ==, never free. NULL means none.
+// Every string here comes from intern(): compare with ==, never free. NULL means none.
 // Adding an entry may move its array, so hold ids rather than pointers across such calls.
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "model/intern.h"
 
 // Entry 0 of modules, locations, nodes and translations is a blank that stands for "none".
 enum { NO_MODULE = 0, NO_LOCATION = 0, ROOT_NODE = 0, NO_TRANSLATION = 0 };

@@ -41,8 +41,8 @@ struct column *profile_column(struct profile *profile, const char *name, const c
     if (column)
         return column;
     column = g_new0(struct column, 1);
-    column->name = g_intern_string(name);
-    column->unit = g_intern_string(unit);
+    column->name = intern(name);
+    column->unit = intern(unit);
     profile->columns = g_renew(struct column *, profile->columns, profile->column_count + 1);
     profile->columns[profile->column_count++] = column;
     if (!profile->default_column)
@@ -58,7 +58,7 @@ void profile_note(struct profile *profile, const char *format, ...) {
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    const char *note = g_intern_string(text);
+    const char *note = intern(text);
     if (!g_ptr_array_find(profile->notes, note, NULL))
         g_ptr_array_add(profile->notes, (void *)note);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "model/intern.h"
 #include "model/range_map.h"
 #include "record/generated_code.h"
 #include "record/procfs.h"
@@ -130,7 +131,7 @@ static void follow_fork(struct processes *processes, const struct task_fields *t
 static void follow_name(struct processes *processes, const struct name_fields *fields, bool exec) {
     struct thread *thread = processes_thread(processes, (pid_t)fields->pid, (pid_t)fields->tid);
     struct process *process = thread->process;
-    thread->name = g_intern_string(fields->name);
+    thread->name = intern(fields->name);
     if (fields->tid == fields->pid)
         process->name = thread->name;
     if (exec) {

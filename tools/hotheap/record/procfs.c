@@ -29,7 +29,7 @@ const char *procfs_name(pid_t tid) {
     if (!name || !*name)
         return NULL;
     name[strlen(name) - 1] = '\0';
-    return g_intern_string(name);
+    return intern(name);
 }
 
 bool procfs_is_protected(pid_t pid) {

@@ -38,7 +38,7 @@ struct summary *summary_new(const struct hotheap_collector *collector) {
     }
     summary->samples = profile_column(profile, COLUMN_SAMPLES, UNIT_COUNT);
     profile->info.kind = PROFILE_CPU;
-    profile->info.host = g_intern_string(g_get_host_name());
+    profile->info.host = intern(g_get_host_name());
     profile->info.start_ns = g_get_real_time() * 1000;
     return summary;
 }
@@ -46,12 +46,9 @@ struct summary *summary_new(const struct hotheap_collector *collector) {
 static uint32_t add_location(struct summary *summary, const struct hotheap_frame *frame) {
     struct catalog *catalog = summary->profile->catalog;
     const struct hotheap_module *from = frame->module;
-    struct module module = {g_intern_string(from->path),
-                            g_intern_string(from->build_id),
-                            from->is_program,
-                            from->start,
-                            from->limit,
-                            from->offset};
+    struct module module = {intern(from->path), intern(from->build_id),
+                            from->is_program,   from->start,
+                            from->limit,        from->offset};
     struct location place = {.offset = frame->offset,
                              .address = frame->address,
                              .module = catalog_module(catalog, &module)};
@@ -93,8 +90,8 @@ void summary_add(const struct hotheap_sample *sample, void *context) {
     uint32_t key = catalog_sample(catalog, &(struct sample){
                                                .node = catalog_stack(catalog, stack, sample->depth),
                                                .cut = sample->cut,
-                                               .thread = g_intern_string(sample->thread),
-                                               .command = g_intern_string(sample->command),
+                                               .thread = intern(sample->thread),
+                                               .command = intern(sample->command),
                                            });
     // Each event had a chance of 1 in `weight` to be drawn.
     double weight = (double)sample->weight;
