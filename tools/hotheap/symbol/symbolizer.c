@@ -272,9 +272,10 @@ bool symbolizer_resolve(struct symbolizer *symbolizer, struct profile *profile, 
     }
     if (!name_new_locations(symbolizer, profile, error))
         return false;
-    parallel_each(catalog->functions + symbolizer->functions_done,
-                  catalog->function_count - symbolizer->functions_done, sizeof *catalog->functions,
-                  demangle_function);
+    if (catalog->function_count > symbolizer->functions_done)
+        parallel_each(catalog->functions + symbolizer->functions_done,
+                      catalog->function_count - symbolizer->functions_done,
+                      sizeof *catalog->functions, demangle_function);
     symbolizer->functions_done = catalog->function_count;
     for (uint32_t id = NO_MODULE + 1; id < catalog->module_count; id++)
         note_problems(profile, symbolizer_catalog_module(symbolizer, &catalog->modules[id]));
