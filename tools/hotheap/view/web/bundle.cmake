@@ -1,0 +1,23 @@
+# Writes the page, but for its data, to OUTPUT. Each module becomes a data URL in an import map, so
+# the browser runs the sources as they are and no bundler is needed.
+cmake_minimum_required(VERSION 3.18)
+set(root ${CMAKE_CURRENT_LIST_DIR}/page)
+file(GLOB_RECURSE modules RELATIVE ${root} ${root}/*.js)
+set(MODULES "")
+foreach(module ${modules})
+  file(READ ${root}/${module} text)
+  string(APPEND text "//# sourceURL=${module}")
+  foreach(code 37 10 34 35 60 92) # % newline " # < backslash
+    string(ASCII ${code} character)
+    string(HEX "${character}" digits)
+    string(REPLACE "${character}" "%${digits}" text "${text}")
+  endforeach()
+  if(MODULES)
+    string(APPEND MODULES ",\n")
+  endif()
+  string(APPEND MODULES "\"${module}\": \"data:text/javascript,${text}\"")
+endforeach()
+file(READ ${root}/page.css STYLE)
+file(READ ${root}/page.html page)
+string(CONFIGURE "${page}" page @ONLY)
+file(WRITE ${OUTPUT} "${page}")
