@@ -13,8 +13,7 @@ int main(int count, char **arguments) {
     }
     struct profile *profile = profile_new(NULL);
     struct catalog *catalog = profile->catalog;
-    uint32_t module =
-        catalog_module(catalog, &(struct module){.path = g_intern_string(file->path)});
+    uint32_t module = catalog_module(catalog, &(struct module){.path = intern(file->path)});
     g_autoptr(GArray) locations = g_array_new(false, false, sizeof(uint32_t));
     for (char line[32]; fgets(line, sizeof line, stdin);) {
         uint64_t address = strtoull(line, NULL, 16), offset = 0;

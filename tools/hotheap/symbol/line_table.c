@@ -1,5 +1,7 @@
 #include "symbol/line_table.h"
 
+#include "model/intern.h"
+
 #include <dwarf.h>
 
 struct row {
@@ -293,11 +295,11 @@ bool line_table_find(const struct line_table *table, uint64_t address, uint32_t 
 static const char *intern_path(const char *path) {
     if (g_path_is_absolute(path)) {
         g_autofree char *canonical = g_canonicalize_filename(path, NULL);
-        return g_intern_string(canonical);
+        return intern(canonical);
     }
     // A stand-in root shows whether a relative path climbs out of it; one that does is kept.
     g_autofree char *canonical = g_canonicalize_filename(path, "/\n");
-    return g_intern_string(g_str_has_prefix(canonical, "/\n/") ? canonical + 3 : path);
+    return intern(g_str_has_prefix(canonical, "/\n/") ? canonical + 3 : path);
 }
 
 const char *line_table_file(struct line_table *table, uint64_t file) {

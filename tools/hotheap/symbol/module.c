@@ -1,5 +1,6 @@
 #include "symbol/module.h"
 
+#include "model/intern.h"
 #include "symbol/debug_info.h"
 #include "symbol/demangle.h"
 #include "symbol/symbol_table.h"
@@ -99,7 +100,7 @@ size_t symbol_module_frames(struct symbol_module *module, uint64_t file_offset,
                 frame->system_name
                     ? demangle_symbol(frame->system_name, module->options->full_names)
                     : symbol_module_offset_name(module, file_offset);
-            frame->name = g_intern_string(name);
+            frame->name = intern(name);
             frame->system_name = frame->system_name ?: "";
             frame->file = frame->file ?: "";
         }

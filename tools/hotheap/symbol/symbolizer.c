@@ -38,8 +38,8 @@ struct symbolizer *symbolizer_new(const struct symbol_options *options) {
     struct symbolizer *symbolizer = g_new0(struct symbolizer, 1);
     if (options)
         symbolizer->options = (struct symbol_options){
-            .binary = g_intern_string(options->binary),
-            .sysroot = g_intern_string(options->sysroot),
+            .binary = intern(options->binary),
+            .sysroot = intern(options->sysroot),
             .debug_directories = g_strdupv(options->debug_directories),
             .full_names = options->full_names,
         };
@@ -60,7 +60,7 @@ void symbolizer_free(struct symbolizer *symbolizer) {
 struct symbol_module *symbolizer_catalog_module(struct symbolizer *symbolizer,
                                                 const struct module *mapped) {
     struct wanted_module wanted = {
-        .path = mapped->path ?: g_intern_string("[unknown]"),
+        .path = mapped->path ?: intern("[unknown]"),
         .build_id = mapped->build_id,
         .offset = mapped->offset,
         .size = mapped->limit - mapped->start,
@@ -77,8 +77,8 @@ struct symbol_module *symbolizer_catalog_module(struct symbolizer *symbolizer,
 
 struct symbol_module *symbolizer_module(struct symbolizer *symbolizer, const char *path,
                                         const char *build_id) {
-    struct module mapped = {.path = g_intern_string(path),
-                            .build_id = build_id && *build_id ? g_intern_string(build_id) : NULL};
+    struct module mapped = {.path = intern(path),
+                            .build_id = build_id && *build_id ? intern(build_id) : NULL};
     return symbolizer_catalog_module(symbolizer, &mapped);
 }
 
@@ -205,8 +205,8 @@ static void demangle_function(void *element) {
     if (g_str_equal(short_name, function->raw_name))
         return;
     g_autofree char *full_name = demangle_symbol(function->raw_name, true);
-    function->short_name = g_intern_string(short_name);
-    function->full_name = g_intern_string(full_name);
+    function->short_name = intern(short_name);
+    function->full_name = intern(full_name);
 }
 
 // Without a build id, the time of the file is the last sign that it may have been rebuilt.
@@ -236,7 +236,7 @@ static bool name_new_locations(struct symbolizer *symbolizer, const struct profi
 
     g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(struct job));
     g_autofree bool *callers = NULL;
-    struct module unmapped = {.path = g_intern_string("[program]"), .is_program = true};
+    struct module unmapped = {.path = intern("[program]"), .is_program = true};
     for (uint32_t id = 0; id < catalog->module_count; id++) {
         if (!requests[id])
             continue;
