@@ -3,6 +3,7 @@
 #include "format/heap_counts.h"
 
 #define HEADER "heap profile:"
+#define ROW "COUNT: BYTES [COUNT: BYTES] @ ADDRESSES"
 
 struct heap_file {
     struct profile *profile;
@@ -73,8 +74,10 @@ static bool scan(struct heap_file *heap, struct span file, GError **error) {
         } else if (span_equals(line, "MAPPED_LIBRARIES:") ||
                    span_equals(line, "--- Memory map: ---")) {
             heap->has_maps_heading = true;
-        } else {
+        } else if (memchr(line.start, '@', span_length(line))) {
             g_array_append_val(heap->rows, line);
+        } else {
+            return reader_fail_line(error, file, line, ROW);
         }
     }
     return annotations_seal(heap->annotations, heap->rows->len, error);
@@ -115,7 +118,7 @@ static bool read_rows(struct heap_file *heap, struct span file, uint32_t *sample
         prefetch_row(heap->rows, row);
         struct row_details details;
         if (!heap_counts_take(&rest, &counts) || !span_take(&rest, "@"))
-            return reader_fail_line(error, file, line, "COUNT: BYTES [COUNT: BYTES] @ ADDRESSES");
+            return reader_fail_line(error, file, line, ROW);
         if (!annotations_row(heap->annotations, row, &details, error) ||
             !address_space_take_stack(space, &rest, &details.key.node, error))
             return false;

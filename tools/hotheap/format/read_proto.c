@@ -17,6 +17,7 @@ struct proto_file {
     double heap_interval;        // 0 unless the file is a sampled heap profile
     const char *command;         // of samples that have no such label
     bool damaged;                // an index or id led nowhere
+    bool too_large;
     size_t unpacked_bytes;
     uint32_t stack[MAX_STACK_DEPTH];
 };
@@ -65,7 +66,9 @@ static void *allocate_counted(void *context, size_t size) {
     enum { OVERHEAD = 16 };
     struct proto_file *proto = context;
     proto->unpacked_bytes += size + OVERHEAD;
-    return proto->unpacked_bytes > MAX_TABLE_BYTES ? NULL : g_try_malloc(MAX(size, 1));
+    void *block = proto->unpacked_bytes > MAX_TABLE_BYTES ? NULL : g_try_malloc(MAX(size, 1));
+    proto->too_large |= !block;
+    return block;
 }
 
 static void release(G_GNUC_UNUSED void *context, void *block) {
@@ -73,9 +76,10 @@ static void release(G_GNUC_UNUSED void *context, void *block) {
 }
 
 static bool fail_unpacking(const struct proto_file *proto, GError **error) {
-    if (proto->unpacked_bytes > MAX_TABLE_BYTES)
-        return reader_fail(error, "the profile.proto's tables pass the limit of %d MiB",
-                           MAX_TABLE_BYTES >> 20);
+    if (proto->too_large)
+        return reader_fail(
+            error, "the profile.proto's tables pass the limit of %d MiB, or the free memory",
+            MAX_TABLE_BYTES >> 20);
     return reader_fail(error, "the profile.proto is damaged or cut short");
 }
 
