@@ -59,8 +59,8 @@ static bool open_collector(const struct hotheap_collector_settings *settings, GE
     return collector != NULL;
 }
 
-static bool save(struct profile *profile, const struct record_settings *settings, GError **error) {
-    struct hotheap_collector_counts counts = hotheap_collector_get_counts(collector);
+static bool save(struct profile *profile, struct hotheap_collector_counts counts,
+                 const struct record_settings *settings, GError **error) {
     if (!counts.processes) {
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
                     counts.refused ? "the processes named '%s' belong to another user; run as that "
@@ -90,6 +90,11 @@ static bool save(struct profile *profile, const struct record_settings *settings
     return true;
 }
 
+static void *close_collector(void *finished) {
+    hotheap_collector_close(finished);
+    return NULL;
+}
+
 static bool collect_and_save(const struct record_settings *settings,
                              enum hotheap_collector_end *end, GError **error) {
     struct summary *summary = summary_new(collector);
@@ -97,7 +102,15 @@ static bool collect_and_save(const struct record_settings *settings,
     g_autoptr(Profile) profile = summary_finish(summary);
     if (settings->collector.pid_count == 1)
         profile->info.pid = (uint64_t)settings->collector.pids[0];
-    return save(profile, settings, error);
+
+    // The kernel takes about as long to release the rings as we take to write the file.
+    struct hotheap_collector *finished = collector;
+    struct hotheap_collector_counts counts = hotheap_collector_get_counts(finished);
+    collector = NULL; // for on_signal
+    GThread *closer = g_thread_new("close", close_collector, finished);
+    bool saved = save(profile, counts, settings, error);
+    g_thread_join(closer);
+    return saved;
 }
 
 static int record_running(const struct record_settings *settings, GError **error) {
@@ -129,11 +142,6 @@ static int record_new(struct record_settings settings, char **command, GError **
 
     enum hotheap_collector_end end;
     bool saved = collect_and_save(&settings, &end, error);
-    if (end != HOTHEAP_COLLECTOR_EXITED) { // the command may run on, and should not be sampled
-        struct hotheap_collector *finished = collector;
-        collector = NULL; // for on_signal
-        hotheap_collector_close(finished);
-    }
     if (end == HOTHEAP_COLLECTOR_TIME_UP)
         kill(child.pid, SIGTERM);
     int status = child_wait(&child);

@@ -21,7 +21,7 @@ enum {
     LEAST_RING_MS = 16,
     LEAST_STACK_BYTES = 8192,
     // However slowly the rings fill, so that files are read before their process has gone.
-    MAX_DELIVERY_INTERVAL_MS = 50,
+    MAX_DELIVERY_INTERVAL_MS = 25,
 };
 
 struct hotheap_collector {

@@ -9,8 +9,8 @@ struct summary;
 
 struct summary *summary_new(const struct hotheap_collector *collector);
 
-// The callback for hotheap_collector_collect.
-void summary_add(const struct hotheap_sample *sample, void *summary);
+// The callback for hotheap_collector_collect, with the summary as its context.
+void summary_add(const struct hotheap_sample *sample, void *context);
 
 // Frees the summary and returns its profile, with notes on what it lacks. Call it before closing
 // the collector.
