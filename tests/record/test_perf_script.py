@@ -59,7 +59,7 @@ def flat(*arguments):
 @pytest.fixture(scope="module")
 def recordings(tmp_path_factory):
     directory = tmp_path_factory.mktemp("perf")
-    perf_record(directory / "chains.data", "-e", "page-faults:u", "--call-graph", "dwarf,2048")
+    perf_record(directory / "chains.data", "-e", "page-faults:u", "--call-graph", "dwarf")
     perf_record(directory / "flat.data", "-e", "page-faults:u")
     return directory
 
