@@ -1,5 +1,6 @@
 """`hotheap record` beside perf at 1,000 Hz on python3, and the reading of `perf script`."""
 
+import argparse
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +14,11 @@ PARSER = Path(__file__).resolve().parent.parent / "allocator/programs/parse_libr
 # With BPF events on, perf takes up to a second more to end.
 PERF_RECORD = ["perf", "record", "--quiet", "--no-buildid-cache", "--no-bpf-event"]
 TEXT_BYTES = 200_000_000
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--brief", action="store_true",
+                        help="record: only the comparison with perf at its fastest")
 
 
 def shell(script: str) -> Command:
@@ -48,14 +54,17 @@ def compare_recorders(bench: Bench, perf_data: Path) -> None:
     dwarf: list[Word] = ["-e", "cpu-clock:u", "-F", 1000, "--call-graph", "dwarf", "-o", perf_data,
                          "--", *target(bench)]
     report: list[Word] = ["perf", "report", "--stdio", "-i", perf_data]
-    results = bench.compare({
+    commands = {
         "alone": shell(joined(target(bench))),
         "hotheap": session([bench.tool, "record", "-F", 1000, "-o", ours, "--", *target(bench)],
                            [bench.tool, "top", ours], ours),
         "perf": session(["perf", "record", "--no-buildid-cache", *dwarf], report, perf_data),
         "perf, tuned": session([*PERF_RECORD, "--no-buildid", *dwarf],
                                [*report, "-g", "none", "--no-inline"], perf_data),
-    })
+    }
+    if bench.options.brief:
+        del commands["perf"]
+    results = bench.compare(commands, rounds=3)
 
     def row(name: str, runs: Runs) -> list[str | float]:
         return [name, ratio(runs, results["alone"], running), median(map(waiting, runs)),
@@ -84,7 +93,7 @@ def time_reading(bench: Bench, with_chains: Path) -> None:
             files[name] = bench.scratch / f"{name}.txt"
             files[name].write_bytes(text * copies)
     results = bench.compare({name: Command([bench.tool, "top", file], discard=True)
-                             for name, file in files.items()})
+                             for name, file in files.items()}, rounds=3)
     sizes = {name: file.stat().st_size / 1e6 for name, file in files.items()}
     bench.table("`hotheap top` on the output of `perf script`", ["", "MB", "s", "MB/s"],
                 [[name, sizes[name], runs.wall, sizes[name] / runs.wall]
@@ -95,4 +104,5 @@ def run(bench: Bench) -> None:
     if bench.has("perf", "linux-perf"):
         perf_data = bench.scratch / "perf.data"
         compare_recorders(bench, perf_data)
-        time_reading(bench, perf_data)
+        if not bench.options.brief:
+            time_reading(bench, perf_data)
