@@ -182,7 +182,9 @@ def test_odd_names_unknown_frames_and_filters(tmp_path):
     ("app cycles 3\n401000 leaf\n402000 caller\n", "cut short"),
     ("app cycles 1\n401000 leaf\n402000 caller\n", "line 3: expected PROGRAM EVENT N"),
     ("app cycles 70000\n" + "401000 f\n" * 70000, "deeper than the limit"),
-], ids=range(6))
+    ("app 1 1.0: cycles:\n" + "\t401000 f (inlined)\n" * 70000, "deeper than the limit"),
+    ("".join(f"app 1 1.0: event{number}:\n" for number in range(300)), "limit of 256"),
+], ids=range(8))
 def test_bad_input_names_its_cause(tmp_path, content, cause):
     (tmp_path / "bad").write_text(content)
     assert cause in hotheap("top", tmp_path / "bad", status=1).stderr

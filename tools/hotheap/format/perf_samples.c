@@ -119,7 +119,7 @@ static void read_source_line(struct span line, struct frame *frame) {
 static uint32_t read_location(struct perf_samples *samples, struct span text) {
     GArray *frames = g_array_set_size(samples->frames, 0);
     struct location place = {0};
-    for (struct span line; span_take_line(&text, &line) && frames->len < MAX_STACK_DEPTH;) {
+    for (struct span line; span_take_line(&text, &line) && frames->len <= MAX_STACK_DEPTH;) {
         struct span rest = line;
         if (take_address(&rest, &place.offset)) {
             place.address = place.offset;
@@ -141,7 +141,7 @@ bool perf_samples_push(struct perf_samples *samples, struct span file, struct sp
     uint32_t *location = span_map_value(&samples->locations, text);
     if (*location == NO_LOCATION && (*location = read_location(samples, text)) == NO_LOCATION)
         return reader_fail_line(error, file, text, "an address and a symbol");
-    if (samples->depth == MAX_STACK_DEPTH)
+    if (samples->depth == MAX_STACK_DEPTH || samples->frames->len > MAX_STACK_DEPTH)
         return reader_fail_depth(error);
     samples->stack[samples->depth++] = *location;
     return true;
