@@ -6,6 +6,9 @@
 // A line is shown when its level is at most PERFTOOLS_VERBOSE.
 enum hh_level { HH_ALWAYS = -1000, HH_WARNING = -2, HH_INFO = -1, HH_PROGRESS = 0, HH_DETAIL = 1 };
 
+// A path that is printed with "%.*s" and this precision leaves room for the rest of the line.
+#define HH_SHOWN_PATH 600
+
 // Adds the newline. Our own lines begin with "hotheap: "; gperftools' keep their wording.
 void hh_message(enum hh_level level, const char *format, ...) HH_PRINTF(2, 3);
 

@@ -56,6 +56,10 @@ static void dump(uint64_t interval) {
 }
 
 static void *run(void *unused) {
+    // libc leaves out its own signals, by one of which setuid reaches every thread.
+    sigset_t all;
+    sigfillset(&all);
+    hh_restore_signals(*hh_signals_in(&all) & HH_ALL_SIGNALS);
     HH_SYSCALL(SYS_prctl, PR_SET_NAME, "hotheap");
     bool holds_stderr = leave_shared_descriptors();
     uint64_t interval = hh_settings.time_interval, due = start_time + interval;

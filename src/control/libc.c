@@ -43,6 +43,7 @@ static void find_shared(void) {
     FIND(_exit);
     FIND(__register_atfork);
     FIND(pthread_setname_np);
+    FIND(sigtimedwait);
     FIND(daemon);
 }
 

@@ -17,6 +17,7 @@ struct hh_libc {
     void (*_exit)(int);
     int (*__register_atfork)(void (*)(void), void (*)(void), void (*)(void), void *);
     int (*pthread_setname_np)(pthread_t, const char *);
+    int (*sigtimedwait)(const sigset_t *, siginfo_t *, const struct timespec *);
     int (*daemon)(int, int);
 };
 

@@ -62,10 +62,16 @@ static bool stop_cpu(const char *reason) {
     return true;
 }
 
+static void expect_last_files(void) {
+    hh_series_expect_last(HH_SERIES_HEAP);
+    hh_series_expect_last(HH_SERIES_CPU);
+}
+
 // `cause` is NULL for an exit.
 static void finish(const char *cause) {
     hh_signals before = enter();
     if (!finished) {
+        expect_last_files();
         stop_cpu(cause ? cause : "exit");
         if (hh_heap_running() && cause)
             hh_heap_dump(cause);
@@ -90,6 +96,7 @@ void hh_profilers_finish(bool abrupt) {
 static void save(const char *reason, hh_series_progress progress[HH_SERIES_COUNT]) {
     hh_signals before = enter();
     if (!is_idle_child()) {
+        expect_last_files();
         struct hh_cpu_state cpu = hh_cpu_state(HH_CPU_MAIN);
         if (cpu.running && cpu.samples)
             hh_cpu_save(reason);

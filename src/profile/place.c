@@ -8,7 +8,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 
-enum { READER_WAIT_MILLISECONDS = 2000 };
+enum { READER_WAIT_MILLISECONDS = 2000, CLAIM_ATTEMPTS = 4 };
 
 // Another user's entry in a directory that anyone may write to.
 static bool is_planted(const char *path, const struct stat *entry) {
@@ -72,37 +72,60 @@ void hh_place_hidden(char out[HH_PATH_ROOM], const char *path, const char *kind,
 }
 
 // A mapping keeps the file open, and so locked, after its descriptor is closed.
-static int hold_lock(int descriptor, void **claim) {
+static int hold_lock(int descriptor, const char *lock_path, struct hh_claim *claim) {
     // On a file system without locks the name is taken on trust.
     if (HH_SYSCALL(SYS_flock, descriptor, LOCK_EX | LOCK_NB) == -EWOULDBLOCK)
         return -EWOULDBLOCK;
-    struct stat file;
-    if (hh_fstat(descriptor, &file) == 0 && file.st_nlink == 0)
+    struct stat named;
+    int error = hh_fstat(descriptor, &claim->file);
+    if (error)
+        return error;
+    if (hh_lstat(lock_path, &named) != 0 || !hh_same_file(&named, &claim->file))
         return -ESTALE;
     long mapping = HH_SYSCALL(SYS_mmap, NULL, 1, PROT_NONE, MAP_PRIVATE, descriptor, 0);
-    *claim = hh_syscall_failed(mapping) ? NULL : (void *)mapping;
-    if (*claim)
-        hh_advise(*claim, hh_os_page_size(), MADV_DONTFORK);
+    claim->mapping = hh_syscall_failed(mapping) ? NULL : (void *)mapping;
+    if (claim->mapping)
+        hh_advise(claim->mapping, hh_os_page_size(), MADV_DONTFORK);
+    claim->held = true;
     return 0;
 }
 
-int hh_place_claim(const char *lock_path, void **claim) {
-    int error;
-    do {
-        int descriptor = hh_open(lock_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0600);
-        if (descriptor < 0) {
-            bool is_anothers = descriptor != -EMFILE && descriptor != -ENFILE &&
-                               hh_lstat(lock_path, &(struct stat){0}) == 0;
-            return is_anothers ? -EWOULDBLOCK : descriptor;
-        }
-        error = hold_lock(descriptor, claim);
-        hh_close(descriptor);
-    } while (error == -ESTALE); // Its last holder removed the file between our open and flock.
+static int try_claim(const char *lock_path, struct hh_claim *claim) {
+    int descriptor = hh_open(lock_path, O_RDWR | O_CREAT | O_EXCL, HH_FILE_MODE);
+    claim->is_new = descriptor >= 0;
+    if (descriptor == -EEXIST) {
+        descriptor = hh_open(lock_path, O_RDWR | O_NOFOLLOW | O_NONBLOCK, 0);
+        if (descriptor < 0)
+            return descriptor == -ENOENT ? -ESTALE : -EWOULDBLOCK;
+    }
+    if (descriptor < 0)
+        return descriptor;
+    int error = hold_lock(descriptor, lock_path, claim);
+    hh_close(descriptor);
     return error;
 }
 
-void hh_place_give_up(const char *lock_path, void *claim) {
-    hh_unlink(lock_path);
-    if (claim)
-        HH_SYSCALL(SYS_munmap, claim, 1);
+int hh_place_claim(const char *lock_path, struct hh_claim *claim) {
+    // The file goes away with its last holder, which may be just after we have opened it.
+    int error = -ESTALE;
+    for (int attempt = 0; error == -ESTALE && attempt < CLAIM_ATTEMPTS; attempt++)
+        error = try_claim(lock_path, claim);
+    return error == -ESTALE ? -EWOULDBLOCK : error;
+}
+
+void hh_place_give_up(const char *lock_path, struct hh_claim *claim) {
+    if (lock_path)
+        hh_unlink(lock_path);
+    if (claim->mapping)
+        HH_SYSCALL(SYS_munmap, claim->mapping, 1);
+    claim->held = false;
+}
+
+int hh_place_reopen(const char *path, const struct stat *file) {
+    struct stat found;
+    int descriptor = hh_open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK, 0);
+    if (descriptor < 0 || (hh_fstat(descriptor, &found) == 0 && hh_same_file(&found, file)))
+        return descriptor;
+    hh_close(descriptor);
+    return -ESTALE;
 }

@@ -8,6 +8,7 @@
 
 // Room for what is added to a name. The kernel refuses a result that is too long.
 #define HH_PATH_ROOM (PATH_MAX + 128)
+#define HH_FILE_MODE 0664
 
 // Fails if one of the path's directories is a link that another user has planted.
 int hh_place_check(const char *path);
@@ -22,6 +23,18 @@ void hh_place_hidden(char out[HH_PATH_ROOM], const char *path, const char *kind,
                      const char *extension);
 
 // Tells other processes that a name is in use, until it is given up, or until exec or death of any
-// kind. Holds no descriptor and is not inherited. -EWOULDBLOCK if another process has it.
-int hh_place_claim(const char *lock_path, void **claim);
-void hh_place_give_up(const char *lock_path, void *claim);
+// kind. It is a lock on a hidden file; it holds no descriptor and is not inherited.
+struct hh_claim {
+    bool held;
+    bool is_new; // we made the file, so it is empty and nobody else's
+    struct stat file;
+    void *mapping;
+};
+
+// -EWOULDBLOCK if another process has it.
+int hh_place_claim(const char *lock_path, struct hh_claim *claim);
+// `lock_path` is NULL if the file has been renamed.
+void hh_place_give_up(const char *lock_path, struct hh_claim *claim);
+
+// Opens for writing what is at `path`, if that is still `file`.
+int hh_place_reopen(const char *path, const struct stat *file);

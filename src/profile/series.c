@@ -43,9 +43,11 @@ void hh_series_report(struct series *series, enum hh_file file, int error,
     if (error == series->reported_error)
         return;
     if (is_heap(series))
-        hh_message(HH_WARNING, "Failed dumping heap profile to %s: %s", path, hh_error_text(error));
+        hh_message(HH_WARNING, "Failed dumping heap profile to %.*s: %s", HH_SHOWN_PATH, path,
+                   hh_error_text(error));
     else
-        hh_message(HH_WARNING, "%s '%s': %s", cpu_failure, path, hh_error_text(error));
+        hh_message(HH_WARNING, "%s '%.*s': %s", cpu_failure, HH_SHOWN_PATH, path,
+                   hh_error_text(error));
     series->reported_error = error;
 }
 
@@ -57,11 +59,10 @@ static void set_variant(struct series *series, unsigned variant) {
 
 static void give_up(struct series *series) {
     char lock[HH_PATH_ROOM];
-    if (!series->claimed)
+    if (!series->claim.held)
         return;
     hh_series_hidden_path(lock, series, "lock");
-    hh_place_give_up(lock, series->claim);
-    series->claimed = false;
+    hh_place_give_up(lock, &series->claim);
 }
 
 static int clear_earlier_run(const struct series *series) {
@@ -79,7 +80,6 @@ static int claim_variant(struct series *series) {
     char lock[HH_PATH_ROOM];
     hh_series_hidden_path(lock, series, "lock");
     int error = hh_place_claim(lock, &series->claim);
-    series->claimed = !error;
     if (!error && !series->begun && clear_earlier_run(series) != 0) {
         give_up(series);
         return -EWOULDBLOCK;
@@ -90,7 +90,7 @@ static int claim_variant(struct series *series) {
 
 int hh_series_prepare(struct series *series) {
     int error = hh_place_check(series->name);
-    if (error || series->claimed || series->is_stream)
+    if (error || series->claim.held || series->is_stream)
         return error;
     unsigned wanted = series->variant;
     while ((error = claim_variant(series)) == -EWOULDBLOCK && series->variant + 1 < VARIANTS) {
@@ -162,8 +162,8 @@ static void open_series(void *argument) {
     job->usable = !error;
 }
 
-bool hh_series_open(enum hh_series series, const struct hh_series_name *name) {
-    struct open_job job = {&hh_all_series[series], name, false};
+bool hh_series_open(enum hh_series which, const struct hh_series_name *name) {
+    struct open_job job = {&hh_all_series[which], name, false};
     hh_writer_run(open_series, &job, true);
     return job.usable;
 }
@@ -174,9 +174,14 @@ static void close_series(void *argument) {
     series->open = false;
 }
 
-void hh_series_close(enum hh_series series) {
-    if (hh_all_series[series].open)
-        hh_writer_run(close_series, &hh_all_series[series], true);
+void hh_series_close(enum hh_series which) {
+    hh_all_series[which].leaving = false;
+    if (hh_all_series[which].open)
+        hh_writer_run(close_series, &hh_all_series[which], true);
+}
+
+void hh_series_expect_last(enum hh_series which) {
+    hh_all_series[which].leaving = true;
 }
 
 static void release_series(void *series) {
@@ -185,6 +190,7 @@ static void release_series(void *series) {
 
 hh_series_progress hh_series_release(enum hh_series which) {
     struct series *series = &hh_all_series[which];
+    series->leaving = false;
     if (!series->open || !series->begun)
         return 0;
     hh_writer_run(release_series, series, true);
@@ -196,8 +202,8 @@ static void advance_series(void *argument) {
     series->next++;
 }
 
-void hh_series_advance(enum hh_series series) {
-    hh_writer_run(advance_series, &hh_all_series[series], true);
+void hh_series_advance(enum hh_series which) {
+    hh_writer_run(advance_series, &hh_all_series[which], true);
 }
 
 const char *hh_series_shown_name(enum hh_series which) {
@@ -213,7 +219,8 @@ void hh_series_after_fork(bool keep_writing) {
     for (struct series *series = hh_all_series; series < hh_all_series + HH_SERIES_COUNT;
          series++) {
         series->open &= keep_writing && !series->is_stream;
-        series->begun = series->follows_exec = series->claimed = series->written = false;
+        series->begun = series->follows_exec = series->claim.held = series->written = false;
+        series->leaving = false;
         series->first = series->next = 1;
         if (series->open)
             set_variant(series, WITH_PID);

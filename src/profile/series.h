@@ -22,16 +22,18 @@ struct hh_series_name {
 // Fixes the path, takes the name and clears an earlier run's files away. If another process has the
 // name, adds _PID. Returns false, after a message, if nothing can be written there for now; each
 // later file is still tried. Heap dumps go on counting from those of an earlier name.
-bool hh_series_open(enum hh_series series, const struct hh_series_name *name);
+bool hh_series_open(enum hh_series which, const struct hh_series_name *name);
+// Makes the next file cheaper, when one of the two calls below will follow it.
+void hh_series_expect_last(enum hh_series which);
 // Nothing more is written.
-void hh_series_close(enum hh_series series);
+void hh_series_close(enum hh_series which);
 // Gives up the name, as exec is near. A later file takes it again.
-hh_series_progress hh_series_release(enum hh_series series);
+hh_series_progress hh_series_release(enum hh_series which);
 
 // Moves on to the next NAME.N.
-void hh_series_advance(enum hh_series series);
+void hh_series_advance(enum hh_series which);
 // NAME, spelt as it was given, with its suffixes. Empty when closed.
-const char *hh_series_shown_name(enum hh_series series);
+const char *hh_series_shown_name(enum hh_series which);
 // Whether this process has written any file.
 bool hh_series_any_written(void);
 

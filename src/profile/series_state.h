@@ -8,12 +8,12 @@
 struct series {
     bool open, numbered, delete_earlier;
     unsigned variant;
-    unsigned next;         // the number of the next file
-    unsigned first;        // that of the first dump under this name, which is always kept
-    bool begun;            // what is there under this name is this process's
-    bool follows_exec;     // and the peak or CPU file is that of the program that it ran before
-    bool claimed;          // no other process is using the name
-    void *claim;           // from hh_place_claim
+    unsigned next;     // the number of the next file
+    unsigned first;    // that of the first dump under this name, which is always kept
+    bool begun;        // what is there under this name is this process's
+    bool follows_exec; // and the peak or CPU file is that of the program that it ran before
+    struct hh_claim claim;
+    _Atomic bool leaving;  // the name is given up with the next dump or CPU file
     bool is_stream;        // all files go to the name itself
     struct stat stream;    // what the name stood for at the start
     bool written;          // by this process

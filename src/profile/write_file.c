@@ -30,7 +30,7 @@ static int write_stream(struct series *series, const char *path, const struct hh
 }
 
 // Renaming over a file makes ext4 start writing the new one to disk at once; exchanging does not.
-static int put_in_place(const char *partial, const char *path) {
+static int replace(const char *partial, const char *path) {
     struct stat old;
     if (hh_lstat(path, &old) != 0 || !S_ISREG(old.st_mode) ||
         HH_SYSCALL(SYS_renameat2, AT_FDCWD, partial, AT_FDCWD, path, RENAME_EXCHANGE) != 0)
@@ -39,22 +39,36 @@ static int put_in_place(const char *partial, const char *path) {
     return 0;
 }
 
-static int write_whole(struct series *series, const char *path, const struct hh_content *content) {
-    char partial[HH_PATH_ROOM];
-    hh_series_hidden_path(partial, series, "part");
+static int create(const char *path) {
     // O_EXCL follows no link. What is in the way was left by a killed run, or planted.
-    int descriptor = hh_open(partial, O_WRONLY | O_CREAT | O_EXCL, 0664);
-    if (descriptor == -EEXIST && hh_unlink(partial) == 0)
-        descriptor = hh_open(partial, O_WRONLY | O_CREAT | O_EXCL, 0664);
+    int descriptor = hh_open(path, O_WRONLY | O_CREAT | O_EXCL, HH_FILE_MODE);
+    if (descriptor == -EEXIST && hh_unlink(path) == 0)
+        descriptor = hh_open(path, O_WRONLY | O_CREAT | O_EXCL, HH_FILE_MODE);
+    return descriptor;
+}
+
+static int write_whole(struct series *series, const char *path, const struct hh_content *content) {
+    // Making a file is most of what a short run costs, so the lock file becomes the last profile.
+    char partial[HH_PATH_ROOM];
+    hh_series_hidden_path(partial, series, "lock");
+    bool in_lock = series->leaving && series->claim.is_new && !content->with_lag;
+    int descriptor = in_lock ? hh_place_reopen(partial, &series->claim.file) : -1;
+    if (descriptor < 0) {
+        in_lock = false;
+        hh_series_hidden_path(partial, series, "part");
+        descriptor = create(partial);
+    }
     int error = write_and_close(descriptor, content);
     if (!error && !content->number && series->follows_exec) {
         hh_earlier_image_keep(path);
         series->follows_exec = false;
     }
     if (!error)
-        error = put_in_place(partial, path);
+        error = in_lock || content->number ? hh_rename(partial, path) : replace(partial, path);
     if (error && descriptor >= 0)
         hh_unlink(partial);
+    if (in_lock)
+        hh_place_give_up(NULL, &series->claim);
     return error;
 }
 
@@ -139,13 +153,11 @@ static void amend_peak(void *argument) {
         return;
     char path[HH_PATH_ROOM], line[HH_LAG_LINE];
     hh_series_file_path(path, series, HH_FILE_HEAP_PEAK, 0);
-    int descriptor = hh_open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK, 0);
+    int descriptor = hh_place_reopen(path, &peak.file);
     if (descriptor < 0)
         return;
     hh_sink_lag_line(line, job->text);
-    struct stat file;
-    job->amended = hh_fstat(descriptor, &file) == 0 && hh_same_file(&file, &peak.file) &&
-                   HH_SYSCALL(SYS_pwrite64, descriptor, line, sizeof line, peak.lag_offset) > 0;
+    job->amended = HH_SYSCALL(SYS_pwrite64, descriptor, line, sizeof line, peak.lag_offset) > 0;
     hh_close(descriptor);
 }
 
