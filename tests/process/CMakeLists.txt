@@ -1,0 +1,17 @@
+add_library(process_neighbour SHARED neighbour.c)
+add_library(process_plugin MODULE plugin.c)
+target_compile_options(process_neighbour PRIVATE -g -fno-builtin)
+target_compile_options(process_plugin PRIVATE -g -fno-builtin)
+
+add_library(process_steps OBJECT actor.c steps_faults.c steps_life.c steps_signals.c steps_stress.c)
+target_compile_options(process_steps PRIVATE -g -fno-builtin -fno-optimize-sibling-calls)
+
+hotheap_test_program(actor)
+target_link_libraries(actor PRIVATE process_steps process_neighbour)
+
+hotheap_test_program(actor_linked)
+target_link_libraries(actor_linked PRIVATE process_steps process_neighbour hotheap_static)
+
+hotheap_test_program(actor_static neighbour.c)
+target_link_libraries(actor_static PRIVATE process_steps hotheap_static)
+target_link_options(actor_static PRIVATE -static LINKER:--eh-frame-hdr)

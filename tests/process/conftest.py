@@ -1,0 +1,14 @@
+import pytest
+
+from process.stage import Stage
+
+
+@pytest.fixture(params=["auto", "exact"])
+def stage(request, tmp_path):
+    return Stage(tmp_path / "out", request.param)
+
+
+@pytest.fixture
+def plain_stage(tmp_path):
+    """For what does not depend on the sampling mode."""
+    return Stage(tmp_path / "out", "auto")

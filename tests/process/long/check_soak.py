@@ -1,0 +1,70 @@
+"""A long run with threads, forks, dlopen and a dump each second stays the same size."""
+
+import contextlib
+import os
+import re
+import time
+from pathlib import Path
+
+from harness import program
+from process.stage import FOREVER, Stage, comment, is_whole
+
+SECONDS = int(os.environ.get("SOAK_SECONDS", 1200))
+READINGS = 120
+
+LOOPS = [
+    "allocate 2000 pause 20",
+    "thread { allocate 300 thread { allocate 30 } } pause 20",
+    "background { allocate 100 pause 100 } pause 50",
+    f"dlopen {program('libprocess_plugin.so')} pause 50",
+    "fork { allocate 100 thread { allocate 10 } _exit 0 } pause 100",
+    "fork { allocate 1000 } spawn pause 2000",
+]
+
+
+def measure(pid):
+    process = Path(f"/proc/{pid}")
+    status = (process / "status").read_text()
+    return {
+        "resident KiB": int(re.search(r"VmRSS:\s*(\d+)", status)[1]),
+        "mappings": (process / "maps").read_text().count("\n"),
+        "descriptors": len(os.listdir(process / "fd")),
+        "timers": (process / "timers").read_text().count("ID:"),
+    }
+
+
+def median(readings, key):
+    return sorted(reading[key] for reading in readings)[len(readings) // 2]
+
+
+def test_soak(tmp_path):
+    script = " ".join(f"background {{ repeat {FOREVER} {{ {loop} }} }}" for loop in LOOPS) + " wait"
+    stages = {mode: Stage(tmp_path / mode, mode) for mode in ("auto", "exact")}
+    readings = {mode: [] for mode in stages}
+    env = {"HEAP_PROFILE_TIME_INTERVAL": 1, "HOTHEAP_KEEP": 5, "NEIGHBOUR_WATCHES_FORK": 1}
+    with contextlib.ExitStack() as stack:
+        actors = {
+            mode: stack.enter_context(stage.start(script, **env)) for mode, stage in stages.items()
+        }
+        for _ in range(READINGS):
+            time.sleep(SECONDS / READINGS)
+            for mode, actor in actors.items():
+                assert actor.poll() is None
+                readings[mode].append(measure(actor.pid))
+                for path in stages[mode].directory.glob("app*_*"):
+                    assert is_whole(path)
+                    path.unlink()
+
+    growth = []
+    for mode, stage in stages.items():
+        print(f"\n{mode}: {comment(stage.dumps()[-1], 'dump')} dumps")
+        assert int(comment(stage.dumps()[-1], "dump")) > 0.9 * SECONDS
+        for key in readings[mode][0]:
+            quarters = [
+                median(readings[mode][start:start + READINGS // 4], key)
+                for start in range(0, READINGS, READINGS // 4)
+            ]
+            print(f"  median {key} in each quarter: {quarters}")
+            if quarters[3] > 1.05 * quarters[1] + 2:
+                growth.append((mode, key))
+    assert not growth
