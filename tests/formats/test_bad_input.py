@@ -102,7 +102,8 @@ def test_line_limit(tmp_path):
 
 def test_decompression_limit(tmp_path):
     megabytes = run("zstd", "-c", input=bytes(16 << 20), text=False).stdout
-    assert "expands past the limit of 256 MiB" in refusal(saved(tmp_path / "input", megabytes * 4096))
+    bomb = saved(tmp_path / "input", megabytes * 4096)
+    assert "expands past the limit of 256 MiB" in refusal(bomb)
 
 
 def test_inputs_that_failed_under_the_fuzzer():

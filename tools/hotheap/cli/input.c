@@ -86,14 +86,19 @@ static bool load_sides(struct input *input, GError **error) {
     }
     progress_show("Reading", 0, 0);
     if (settings->base) {
-        input->base = load_profiles(input->catalog, (const char *[]){settings->base}, 1, error);
+        input->base = load_profile(input->catalog, settings->base, error);
         if (!input->base)
             return false;
     }
-    input->profile = load_profiles(input->catalog, (const char *const *)input->paths->pdata,
-                                   input->paths->len, error);
+    input->profile = profile_new(input->catalog);
+    for (guint i = 0; i < input->paths->len; i++) {
+        if (i > 0)
+            progress_show("Reading", i, input->paths->len);
+        if (!load_argument(input->profile, input->paths->pdata[i], error))
+            return false;
+    }
     progress_show("Finding names", 0, 0);
-    if (!input->profile || !name_locations(input, input->profile, error) ||
+    if (!name_locations(input, input->profile, error) ||
         (input->base && !input_prepare(input, input->base, error)))
         return false;
 
@@ -152,8 +157,7 @@ bool input_each(struct input *input, const GPtrArray *paths,
     bool good = true;
     for (guint i = 0; good && i < paths->len; i++) {
         progress_show("Reading dumps", i, paths->len);
-        g_autoptr(Profile) profile =
-            load_profiles(input->catalog, (const char *[]){paths->pdata[i]}, 1, error);
+        g_autoptr(Profile) profile = load_profile(input->catalog, paths->pdata[i], error);
         good = profile && input_prepare(input, profile, error) && visit(profile, context, error);
     }
     progress_clear();

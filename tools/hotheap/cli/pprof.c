@@ -8,7 +8,8 @@
 
 #include "cli/help.h"
 
-enum group { MODE = 256, GRAIN, VALUE, SETTING, NO_EFFECT, UNSUPPORTED };
+// Options of one of the first three groups exclude each other.
+enum group { MODE, GRAIN, VALUE, SETTING, NO_EFFECT, UNSUPPORTED };
 
 #define FLAG(group, name)                                                                          \
     { name, no_argument, NULL, group }
@@ -73,7 +74,7 @@ static const struct option options[] = {
 
 struct command_line {
     struct pprof_request request;
-    const char *chosen[SETTING - MODE]; // the option taken from each of the first groups
+    const char *chosen[SETTING]; // the option taken from each of the first groups
     bool show_addresses;
     double seconds;
     GPtrArray *library_directories;
@@ -131,7 +132,7 @@ static bool apply(struct command_line *line, const struct option *option, char *
     }
     if (option->val >= SETTING)
         return option->val == NO_EFFECT || apply_setting(line, option->name, value, error);
-    const char **chosen = &line->chosen[option->val - MODE];
+    const char **chosen = &line->chosen[option->val];
     if (*chosen && *chosen != option->name) {
         command_usage_error(error, "--%s and --%s exclude each other", *chosen, option->name);
         return false;
@@ -146,7 +147,7 @@ static bool apply(struct command_line *line, const struct option *option, char *
 static bool parse(struct command_line *line, int count, char **words, GError **error) {
     opterr = 0;
     for (int index, found; (found = getopt_long_only(count, words, ":", options, &index)) != -1;) {
-        if (found < MODE) {
+        if (found == ':' || found == '?') {
             command_usage_error(
                 error, found == ':' ? "%s needs a value" : "unknown or ambiguous option %s",
                 words[optind - 1]);
@@ -156,10 +157,10 @@ static bool parse(struct command_line *line, int count, char **words, GError **e
             return false;
     }
     struct pprof_request *request = &line->request;
-    const char *mode = line->chosen[MODE - MODE], *grain = line->chosen[GRAIN - MODE];
+    const char *mode = line->chosen[MODE], *grain = line->chosen[GRAIN];
     request->mode = mode ? mode : isatty(STDOUT_FILENO) ? "interactive" : "text";
     request->is_interactive = g_str_equal(request->mode, "interactive");
-    request->value = line->chosen[VALUE - MODE];
+    request->value = line->chosen[VALUE];
     for (enum grouping grouping = 0; grain && grouping <= BY_ADDRESS; grouping++)
         if (g_str_has_prefix(grain, grouping_names[grouping]))
             request->grouping = grouping;

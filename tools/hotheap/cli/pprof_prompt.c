@@ -3,6 +3,7 @@
 
 #include "cli/export.h"
 #include "cli/pprof.h"
+#include "format/load.h"
 
 static const char help[] =
     "top[N] [--cum] [--lines] [FOCUS] [-IGNORE]  the N largest functions, 10 by default\n"
@@ -97,7 +98,9 @@ bool pprof_prompt(const struct pprof_request *request, char **arguments, GError 
     g_autoptr(Input) input = input_open(arguments, error);
     bool copied = input && export_input(input, "pprof", copy, error);
     if (copied)
-        converse(request, (char *[]){copy, NULL});
+        converse(request, load_is_binary(arguments[0]) && arguments[1]
+                              ? (char *[]){arguments[0], copy, NULL}
+                              : (char *[]){copy, NULL});
     g_unlink(copy);
     return copied;
 }

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/picture.h"
 #include "cli/pprof.h"
+#include "cli/viewer.h"
 
 char *pprof_temporary_file(const char *extension, GError **error) {
     g_autofree char *template = g_strconcat("hotheap-XXXXXX.", extension, NULL);
@@ -90,11 +91,12 @@ static bool write_report(const struct pprof_request *request, char **arguments, 
 }
 
 static const struct viewer {
-    const char *mode, *format, *program;
+    const char *mode, *format;
+    const char *program; // NULL for the browser
 } viewers[] = {
     {"gv", "ps", "gv"},
     {"evince", "pdf", "evince"},
-    {"web", "svg", "xdg-open"},
+    {"web", "svg", NULL},
     {"kcachegrind", "callgrind", "kcachegrind"},
 };
 
@@ -110,11 +112,8 @@ static bool show(const struct viewer *viewer, struct pprof_request request, char
         return false;
     }
     command_warn("wrote %s", path);
-    char *words[] = {(char *)viewer->program, path, NULL};
-    return request.is_interactive
-               ? g_spawn_async(NULL, words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, error)
-               : g_spawn_sync(NULL, words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL,
-                              error);
+    return viewer_open(viewer->program ? viewer->program : viewer_browser(), path,
+                       !request.is_interactive, error);
 }
 
 static bool annotate(const struct pprof_request *request, char **arguments, GError **error) {

@@ -163,13 +163,9 @@ bool load_argument(struct profile *profile, const char *argument, GError **error
     return load_file(profile, path, error);
 }
 
-struct profile *load_profiles(struct catalog *catalog, const char *const *paths, size_t count,
-                              GError **error) {
+struct profile *load_profile(struct catalog *catalog, const char *argument, GError **error) {
     g_autoptr(Profile) profile = profile_new(catalog);
-    for (size_t i = 0; i < count; i++)
-        if (!load_argument(profile, paths[i], error))
-            return NULL;
-    return g_steal_pointer(&profile);
+    return load_argument(profile, argument, error) ? g_steal_pointer(&profile) : NULL;
 }
 
 struct numbered_dump {

@@ -15,9 +15,8 @@ bool load_bytes(struct profile *profile, const char *name, GBytes *bytes, GError
 // of a series do not add up.
 bool load_argument(struct profile *profile, const char *argument, GError **error);
 
-// Merges such arguments into a new profile over `catalog`, or over a new one if that is NULL.
-struct profile *load_profiles(struct catalog *catalog, const char *const *paths, size_t count,
-                              GError **error);
+// A new profile of one such argument, over `catalog`.
+struct profile *load_profile(struct catalog *catalog, const char *argument, GError **error);
 
 // The paths of the files PREFIX.NUMBER.heap[.gz|.zst], in numeric order; empty if there are none.
 //
