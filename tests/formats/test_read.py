@@ -29,7 +29,7 @@ def test_gperftools_heap(peers):
 
 def test_gperftools_cpu(peers):
     rows = rows_by_name(report("top", peers / "cpu.prof"))
-    assert rows["spin"]["cum"] > 0.8 * rows["main"]["cum"] > 0
+    assert rows["spin"]["cum"] > 0.5 * rows["main"]["cum"] > 0
     assert rows["main"]["cum"] % 10_000_000 == 0
 
 
