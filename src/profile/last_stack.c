@@ -26,7 +26,8 @@ bool hh_last_stack_init(struct hh_last_stack *last) {
 }
 
 HH_INLINE void end_others(struct hh_last_stack *last, struct hh_other_slot *end) {
-    *end = (struct hh_other_slot){DIFFERING_SLOT, 1, last->frames + hh_settings.depth};
+    // Its frame is beyond all real ones.
+    *end = (struct hh_other_slot){DIFFERING_SLOT, 1, (struct hh_known_frame *)last->others};
     last->others_end = end;
 }
 

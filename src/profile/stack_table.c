@@ -197,10 +197,11 @@ static void end_thread(struct hh_thread *thread, bool vanished) {
 }
 
 void hh_stacks_start(void) {
+    hh_readable_start();
     hh_rules_start();
     hh_tree_start();
     hh_thread_on_end(HH_PART_STACKS, end_thread);
-    if ((hh_settings.use_libunwind || !HH_HAS_WALKER) && !hh_libunwind_loaded())
+    if (hh_settings.use_libunwind || !HH_HAS_WALKER)
         hh_libunwind_load();
 }
 

@@ -65,6 +65,15 @@ HH_INLINE struct hh_tree_place hh_tree_place(uint32_t id) {
 HH_INLINE bool hh_tree_descend(struct hh_spare_nodes *spare, struct hh_tree_place *place,
                                uint32_t key) {
     _Atomic uint32_t *link = &place->node->child;
+    // A first child was mostly made just after its parent. Guessing so spares waiting for the link.
+    uint32_t next = place->id + HH_NODE_UNITS,
+             child = atomic_load_explicit(link, memory_order_acquire);
+    bool adjacent = child == next;
+    __asm__("" : "+r"(next));
+    if (adjacent && place->node[1].key == key) {
+        *place = (struct hh_tree_place){next, place->node + 1};
+        return true;
+    }
     // Sites are numbered in a row, so the lowest bits of their numbers spread them best.
     for (uint32_t path = key >> 4 | key << 28;; path >>= 1) {
         uint32_t id = atomic_load_explicit(link, memory_order_acquire);

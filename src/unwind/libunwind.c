@@ -11,6 +11,9 @@ typedef int backtrace_function(void **pcs, int capacity);
 static backtrace_function *_Atomic backtrace;
 
 void hh_libunwind_load(void) {
+    static _Atomic int attempts;
+    if (atomic_fetch_add(&attempts, 1))
+        return;
     void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
     backtrace_function *found = library ? dlsym(library, "unw_backtrace") : NULL;
     if (!found) {

@@ -7,7 +7,7 @@
 // Room that hh_libunwind_backtrace needs for the frames inside the one that is asked for.
 #define HH_LIBUNWIND_SLACK 32
 
-// Says why if it fails. Calls the loader, and through it malloc.
+// Tries once, and says so if it fails. Calls the loader, and through it malloc.
 void hh_libunwind_load(void);
 bool hh_libunwind_loaded(void);
 

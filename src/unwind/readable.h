@@ -13,7 +13,7 @@ struct hh_range {
 struct hh_readable {
     struct hh_range stack;  // the part of the thread's own stack that is known so far
     struct hh_range probed; // found readable during this walk
-    uintptr_t floor;        // the own stack is known to end above this
+    uintptr_t bottom;       // the own stack is known not to reach below this
 };
 
 HH_INLINE bool hh_range_has(struct hh_range range, uintptr_t address) {
@@ -30,6 +30,8 @@ HH_INLINE uintptr_t hh_word_at(uintptr_t address) {
     return word;
 }
 
+// Best called once on the main thread.
+void hh_readable_start(void);
 // For the calling thread.
 void hh_readable_init(struct hh_readable *readable);
 

@@ -22,7 +22,6 @@ foreach(case ${cases})
   add_test(NAME stacks/${case} COMMAND walk_test ${case})
   set_tests_properties(stacks/${case} PROPERTIES TIMEOUT 120)
 endforeach()
-set_tests_properties(stacks/constructor_frames PROPERTIES ENVIRONMENT TAKE_IN_CONSTRUCTOR=1)
 
 hotheap_test_program(stack_table_test stack_table_test.c)
 target_link_libraries(stack_table_test PRIVATE stacks_truth ${layers})
@@ -33,6 +32,8 @@ hotheap_test_program(stacks_workload workload.c)
 target_include_directories(stacks_workload PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 if(NOT CMAKE_CROSSCOMPILING)
+  hotheap_test_program(stacks_control_flow control_flow.cc)
+
   pkg_check_modules(UNWIND REQUIRED IMPORTED_TARGET libunwind)
   add_library(stacks_comparer SHARED comparer.c)
   target_link_libraries(stacks_comparer PRIVATE ${layers} PkgConfig::UNWIND)

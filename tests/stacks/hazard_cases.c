@@ -8,6 +8,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/time.h>
@@ -126,6 +127,29 @@ void fibers(void) {
     }
 }
 
+static void *run_neighbour(void *stack) {
+    truth = &fiber_truth;
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){stack, 0, FIBER_STACK};
+    makecontext(&fiber, run_fiber, 0);
+    swapcontext(&scheduler, &fiber);
+    CHECK(mprotect(stack, FIBER_STACK, PROT_NONE) == 0);
+    truth->depth = 0;
+    check_here();
+    return NULL;
+}
+
+// Nothing but the thread's descriptor says where its stack ends and the fiber's begins.
+void fiber_below_a_stack_without_guard(void) {
+    char *stacks = map(2 * FIBER_STACK, PROT_READ | PROT_WRITE);
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, stacks + FIBER_STACK, FIBER_STACK);
+    CHECK(pthread_create(&thread, &attributes, run_neighbour, stacks) == 0);
+    pthread_join(thread, NULL);
+}
+
 static generated_caller *generated;
 
 static OPAQUE void called_from_generated(void) {
@@ -159,8 +183,8 @@ void wild_registers(void) {
     CHECK(mprotect(stack, size, PROT_READ | PROT_WRITE) == 0);
     struct hh_range libc = hh_module_at((uintptr_t)dlsym(RTLD_NEXT, "qsort"))->range;
     struct hh_range ranges[] = {
-        libc,   libc, {(uintptr_t)stack, size}, {(uintptr_t)area, 3 * size}, {0, UINTPTR_MAX},
-        {0, 64}};
+        libc,      libc, {(uintptr_t)stack, size}, {(uintptr_t)area, 3 * size}, {0, UINTPTR_MAX},
+        {-64, 128}};
     uint64_t random = 8;
     for (size_t i = 0; i < size / sizeof *stack; i++)
         stack[i] = wild_word(&random, ranges, HH_COUNT(ranges));
@@ -171,6 +195,9 @@ void wild_registers(void) {
         for (size_t i = 0; i < HH_REGISTER_COUNT + 2; i++)
             words[i] = wild_word(&random, ranges, HH_COUNT(ranges));
         stepped += frames_of(hh_stack_of_context(hh_thread_attach(), &context))->depth > 1;
+        uintptr_t pcs[16];
+        CHECK(hh_backtrace(NULL, &context, 0, pcs, HH_COUNT(pcs)) == 0 ||
+              pcs[0] == hh_context_pc(&context));
     }
     CHECK(stepped > 50);
     check_here();

@@ -1,9 +1,10 @@
 // Built twice, with the same instructions at the same places but different frames.
-void plugin_was_loaded(void) __attribute__((weak));
+void plugin_was_loaded(char **argv) __attribute__((weak));
 
-__attribute__((constructor)) static void announce(void) {
+__attribute__((constructor)) static void announce(int argc, char **argv) {
+    (void)argc;
     if (plugin_was_loaded)
-        plugin_was_loaded();
+        plugin_was_loaded(argv);
 }
 
 __attribute__((noinline)) static void NAME(void (*function)(void)) {

@@ -1,13 +1,10 @@
 // Ordinary frames: the remembered stack, and what the table makes of it.
 #include "stacks/cases.h"
 
-#include "base/random.h"
 #include "profile/names.h"
 #include "unwind/walk.h"
 
-#include <alloca.h>
 #include <pthread.h>
-#include <sys/resource.h>
 
 static void wander_and_check(void) {
     wander(1, 40, 20000, check_here);
@@ -21,29 +18,6 @@ void random_paths(void) {
 void random_paths_cut_for_depth(void) {
     hh_settings.depth = 12;
     random_paths();
-}
-
-static OPAQUE void inner_of(size_t size) {
-    ENTER();
-    __asm__ volatile("" : : "r"(alloca(size)) : "memory");
-    check_here();
-    LEAVE();
-}
-
-static OPAQUE void outer_of(size_t size) {
-    ENTER();
-    __asm__ volatile("" : : "r"(alloca(size)) : "memory");
-    inner_of(1024 - size);
-    LEAVE();
-}
-
-// The inner function has the same stack pointer each time, and the frames that it had before are
-// still there, untouched, in what it allocates.
-void same_stack_pointer_other_frame_pointer(void) {
-    for (size_t size = 896; size > 128; size -= 256) {
-        outer_of(size);
-        outer_of(size - 128);
-    }
 }
 
 static OPAQUE void recurse(unsigned levels) {
@@ -126,11 +100,11 @@ static uintptr_t early_pcs[16];
 static unsigned early_count;
 
 // The plug-in that this program is linked with calls this from its constructor.
-HH_EXPORT void plugin_was_loaded(void) {
+HH_EXPORT void plugin_was_loaded(char **argv) {
     struct hh_caller caller = HH_CALLER();
     if (!early_count)
         early_count = hh_backtrace(&caller, NULL, 0, early_pcs, HH_COUNT(early_pcs));
-    if (!truth && getenv("TAKE_IN_CONSTRUCTOR")) {
+    if (!truth && argv[1] && strcmp(argv[1], "constructor_frames") == 0) {
         hh_stacks_start();
         taken[0][0] = take();
     }

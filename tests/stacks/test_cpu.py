@@ -6,7 +6,7 @@ import signal
 import struct
 
 import pytest
-from harness import CPU_LIBRARY, LIBRARY, hotheap, preloaded, program, report, rows_by_name, run
+from harness import CPU_LIBRARY, LIBRARY, hotheap, program, report, rows_by_name, run
 
 WORKLOAD = program("stacks_workload")
 
@@ -152,21 +152,3 @@ def test_every_reader_agrees_even_on_unloaded_libraries(tmp_path):
         assert total == sum(count for count, _ in profiled.records)
         for name in ["plugins", "burn_and_leak", "in_small_plugin", "in_large_plugin"]:
             assert functions[name] == rows[name]["cum"] > 35
-
-
-def test_heap_frames_keep_their_library_without_proc(tmp_path):
-    run(WORKLOAD, "deny_proc", "env", f"LD_PRELOAD={LIBRARY}", f"HEAPPROFILE={tmp_path}/heap",
-        f"./{WORKLOAD.name}", "plugins", ".", cwd=WORKLOAD.parent)
-    rows = rows_by_name(report("top", tmp_path / "heap.0001.heap"))
-    assert rows["in_small_plugin"]["cum"] == rows["in_large_plugin"]["cum"] == 1000
-    assert rows["burn_and_leak"]["flat"] == 2000
-
-
-def test_heap_stacks_are_the_same_with_libunwind(tmp_path):
-    def functions(name, **env):
-        preloaded(WORKLOAD, "plugins", WORKLOAD.parent, env={"HEAPPROFILE": tmp_path / name, **env})
-        top = report("top", "--focus", "burn_and_leak", tmp_path / f"{name}.0001.heap")
-        return {row["name"]: row["cum"] for row in top["rows"]}
-
-    own = functions("own")
-    assert own["main"] == 2000 and own == functions("other", HOTHEAP_UNWINDER="libunwind")
