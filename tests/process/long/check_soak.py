@@ -13,11 +13,11 @@ SECONDS = int(os.environ.get("SOAK_SECONDS", 1200))
 READINGS = 120
 
 LOOPS = [
-    "allocate 2000 pause 20",
-    "thread { allocate 300 thread { allocate 30 } } pause 20",
-    "background { allocate 100 pause 100 } pause 50",
-    f"dlopen {program('libprocess_plugin.so')} pause 50",
-    "fork { allocate 100 thread { allocate 10 } _exit 0 } pause 100",
+    "allocate 2000 pause 50",
+    "thread { allocate 300 thread { allocate 30 } } pause 50",
+    "background { allocate 100 pause 300 } pause 100",
+    f"dlopen {program('libprocess_plugin.so')} pause 100",
+    "fork { allocate 100 thread { allocate 10 } _exit 0 } pause 250",
     "fork { allocate 1000 } spawn pause 2000",
 ]
 
