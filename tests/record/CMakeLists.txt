@@ -16,11 +16,4 @@ hotheap_test_program(record_agent ${PROJECT_SOURCE_DIR}/docs/examples/agent.c)
 target_link_libraries(record_agent PRIVATE hotheap_collector)
 
 hotheap_unit_test(record_collector SOURCES collector_test.c LIBRARIES hotheap_collector)
-
-if(HOTHEAP_FUZZ) # see ./fuzz
-  add_executable(fuzz_jit_map fuzz_jit_map.c)
-  target_link_options(fuzz_jit_map PRIVATE -fsanitize=address,undefined,fuzzer)
-else()
-  add_library(fuzz_jit_map OBJECT fuzz_jit_map.c)
-endif()
-target_link_libraries(fuzz_jit_map PRIVATE hotheap_tool)
+hotheap_fuzzer(fuzz_jit_map)
