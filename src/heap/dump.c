@@ -8,13 +8,11 @@
 #include "heap/session.h"
 #include "heap/snapshot.h"
 
-#define PUT(at, literal)                                                                           \
-    ((char *)__builtin_memcpy(at, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
+#include <string.h>
+
+#define PUT(at, literal) ((char *)mempcpy(at, literal, sizeof(literal) - 1))
 // A line's fixed words and numbers. A variance has at most 60 digits.
 #define LINE_ROOM 512
-#define FRAME_ROOM (sizeof " 0x" + 16)
-// Go's pprof refuses a line of 64 KiB.
-#define LONGEST_ROW (64 * HH_KIB - LINE_ROOM)
 
 // Rounds up, since a variance of 0 would claim that a figure is exact.
 static char *put_sum(char *at, double value) {
@@ -36,14 +34,13 @@ static char *put_counts(char *at, const struct hh_row_snapshot *values) {
     return PUT(at, "] @");
 }
 
-static char *put_details(char *at, struct hh_row_place place,
-                         const struct hh_stack_frames *frames) {
+static char *put_details(char *at, struct hh_row_place place, struct hh_stack_root root) {
     char *line = at, *fields = at = hh_put_decimal(PUT(at, "#r "), hh_row_entry(place)->line - 1);
-    if (frames->thread_name)
-        at = hh_put_decimal(PUT(at, " t="), frames->thread_name);
-    if (frames->label)
-        at = hh_put_decimal(PUT(at, " l="), frames->label);
-    if (frames->cut)
+    if (root.thread_name)
+        at = hh_put_decimal(PUT(at, " t="), root.thread_name);
+    if (root.label)
+        at = hh_put_decimal(PUT(at, " l="), root.label);
+    if (root.cut)
         at = PUT(at, " c");
     struct hh_row_moments moments = hh_row_moments(place);
     if (moments.object_variance > 0) {
@@ -58,16 +55,12 @@ static char *put_details(char *at, struct hh_row_place place,
     return at == fields ? line : PUT(at, "\n");
 }
 
-static void write_row(struct hh_output *out, struct hh_row_place place,
-                      struct hh_stack_frames *frames) {
-    hh_stack_read(HH_LOAD(hh_row_entry(place)->stack), frames);
-    char *start = hh_output_reserve(out, 2 * LINE_ROOM + frames->depth * FRAME_ROOM);
-    char *at = put_counts(start, hh_row_snapshot(place));
-    unsigned frame = 0;
-    for (; frame < frames->depth && at < start + LONGEST_ROW; frame++)
-        at = hh_put_hex(PUT(at, " 0x"), frames->pcs[frame]);
-    frames->cut |= frame < frames->depth;
-    hh_output_commit(out, put_details(PUT(at, "\n"), place, frames));
+static void write_row(struct hh_output *out, struct hh_row_place place) {
+    struct hh_stack_text stack = hh_stack_text(HH_LOAD(hh_row_entry(place)->stack));
+    char *at =
+        put_counts(hh_output_reserve(out, 2 * LINE_ROOM + stack.length), hh_row_snapshot(place));
+    at = mempcpy(at, stack.start, stack.length);
+    hh_output_commit(out, put_details(PUT(at, "\n"), place, stack.root));
 }
 
 // The live samples of one row that first appeared in one dump.
@@ -143,11 +136,10 @@ static void write_dump(struct hh_output *out, unsigned number, bool live_only) {
     }
     struct hh_snapshot snapshot = hh_snapshot_take(live_only);
     write_heading(out, snapshot.total);
-    struct hh_stack_frames frames;
     struct hh_row_place place;
     for (hh_row row = snapshot.first; row < snapshot.end && hh_row_find(row, &place); row++) {
         if (hh_row_entry(place)->line)
-            write_row(out, place, &frames);
+            write_row(out, place);
     }
     write_cohorts(out, snapshot.end);
     hh_output_ending(out, true);
