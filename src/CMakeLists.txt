@@ -8,17 +8,16 @@ function(hotheap_layer name)
   target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   # -O2 in every build type: entry points rely on tail calls to stay out of stacks.
   # -fexceptions: operator new throws through them.
+  # -fno-tree-slp-vectorize: wide loads of words that were just stored one by one would stall.
   target_compile_options(${name} PRIVATE -O2 -fexceptions -fasynchronous-unwind-tables -fno-plt
-                         -ftls-model=initial-exec -fno-builtin-malloc -fno-builtin-calloc)
+                         -ftls-model=initial-exec -fno-builtin-malloc -fno-builtin-calloc
+                         -fno-tree-slp-vectorize)
 endfunction()
 
 hotheap_layer(hh_base base/*.c)
 hotheap_layer(hh_unwind unwind/*.c)
 hotheap_layer(hh_alloc alloc/*.c)
 hotheap_layer(hh_profile profile/*.c)
-# Wide loads of words that were just stored one by one would stall.
-set_source_files_properties(profile/last_stack.c profile/stack_table.c PROPERTIES
-                            COMPILE_OPTIONS -fno-tree-slp-vectorize)
 hotheap_layer(hh_heap heap/*.c)
 hotheap_layer(hh_cpu cpu/*.c)
 hotheap_layer(hh_control control/*.c)

@@ -101,10 +101,11 @@ HH_INLINE void *take_block(struct hh_cache *cache, const struct hh_request *requ
     return request->zeroed ? memset(*top, 0, size) : *top;
 }
 
-// The memory that is missing may be sitting in this very cache.
+// The memory that is missing may be sitting in caches.
 static HH_COLD void *take_block_again(struct hh_cache *cache, const struct hh_request *request,
                                       bool sampled) {
     hh_cache_drain(cache);
+    hh_caches_drain_parked();
     void *block = take_block(cache, request, HH_MAX(request->size, 1), sampled);
     if (!block)
         draw_gap(cache);
@@ -223,6 +224,7 @@ size_t hh_trim(void) {
     struct hh_cache *cache = own_cache();
     if (cache)
         hh_cache_drain(cache);
+    hh_caches_drain_parked();
     size_t trimmed = 0;
     for (struct hh_shelf *shelf = hh_first_shelf(); shelf; shelf = shelf->next)
         trimmed += hh_shelf_trim(shelf);

@@ -140,3 +140,7 @@ void hh_bin_reset(struct hh_cache *cache, size_t bin) {
     resize(cache, bin, 0);
     cache->bins[bin].last_miss = HH_WAS_UNUSED;
 }
+
+bool hh_bin_is_modest(const struct hh_cache *cache, size_t bin) {
+    return block_size(bin) <= HH_SMALL_MAX && !cost(cache->bins[bin].capacity, bin);
+}

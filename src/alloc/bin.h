@@ -11,3 +11,5 @@ bool hh_bin_refill(struct hh_cache *cache, size_t bin);
 bool hh_bin_make_room(struct hh_cache *cache, size_t bin);
 // Returns its blocks and its share of the budget.
 void hh_bin_reset(struct hh_cache *cache, size_t bin);
+// Whether its blocks are small and it has no share of the budget.
+bool hh_bin_is_modest(const struct hh_cache *cache, size_t bin);

@@ -2,7 +2,12 @@
 
 #include "alloc/bin.h"
 #include "alloc/guard.h"
+#include "alloc/tuning.h"
 #include "base/memory.h"
+
+// So many ended threads leave their small blocks to the next, which spares short threads from
+// making and dropping a page for each class.
+#define MOST_PARKED 8
 
 static void *no_slots[HH_BIN_FLOOR];
 #define NO_STACK (no_slots + HH_BIN_FLOOR)
@@ -13,6 +18,7 @@ HH_THREAD_LOCAL struct hh_cache *_Atomic hh_fast_cache = &hh_no_cache;
 struct hh_lock hh_caches_lock;
 // From 1, so that a new cache is out of date. Written under the lock.
 static _Atomic unsigned current_round = 1;
+static unsigned parked_count;
 
 static void clear_bin(struct hh_cache *cache, size_t bin) {
     HH_STORE(cache->bins[bin].bottom, NO_STACK);
@@ -28,11 +34,28 @@ void hh_cache_drain(struct hh_cache *cache) {
     }
 }
 
+// With the caches' lock held. Releases, as the next thread takes no lock if it finds this done.
+static void unpark(struct hh_cache *cache) {
+    parked_count -= HH_LOAD(cache->parked);
+    atomic_store_explicit(&cache->parked, false, memory_order_release);
+}
+
+void hh_caches_drain_parked(void) {
+    hh_enter(&hh_caches_lock);
+    for (struct hh_thread *thread = hh_first_thread(); thread; thread = thread->next) {
+        struct hh_cache *cache = thread->parts[HH_PART_ALLOC];
+        if (cache && HH_LOAD(cache->parked)) {
+            hh_cache_drain(cache);
+            unpark(cache);
+        }
+    }
+    hh_leave(&hh_caches_lock);
+}
+
 static void end_thread(struct hh_thread *thread, bool vanished) {
     struct hh_cache *cache = thread->parts[HH_PART_ALLOC];
-    hh_enter(&hh_caches_lock);
-    cache->anchor = NULL;
-    hh_leave(&hh_caches_lock);
+    if (cache->parked)
+        return; // this thread never used it
     if (vanished) {
         // Its stacks may be in mid-change, so their blocks are lost to the child.
         for (size_t bin = 0; bin < HH_BIN_COUNT; bin++)
@@ -41,7 +64,18 @@ static void end_thread(struct hh_thread *thread, bool vanished) {
     } else {
         HH_STORE(hh_fast_cache, &hh_no_cache);
     }
-    hh_cache_drain(cache);
+    for (size_t bin = 0; bin < HH_BIN_COUNT; bin++) {
+        if (cache->bins[bin].capacity && (vanished || !hh_bin_is_modest(cache, bin)))
+            hh_bin_reset(cache, bin);
+    }
+    hh_enter(&hh_caches_lock);
+    cache->anchor = NULL;
+    bool parked = parked_count < MOST_PARKED && HH_LOAD(hh_tuning.retention) != HH_RETAIN_NONE;
+    parked_count += parked;
+    HH_STORE(cache->parked, parked);
+    hh_leave(&hh_caches_lock);
+    if (!parked)
+        hh_cache_drain(cache);
 }
 
 void hh_caches_init(void) {
@@ -56,6 +90,11 @@ void hh_caches_init(void) {
 
 struct hh_cache *hh_cache_of(struct hh_thread *thread) {
     struct hh_cache *cache = HH_LOAD(thread->parts[HH_PART_ALLOC]);
+    if (cache && cache->parked) {
+        hh_enter(&hh_caches_lock);
+        unpark(cache);
+        hh_leave(&hh_caches_lock);
+    }
     if (cache || !(cache = hh_permanent(sizeof *cache, HH_USE_METADATA)))
         return cache;
     hh_caches_init();

@@ -31,6 +31,7 @@ struct hh_cache {
     struct hh_thread *thread;
     unsigned round;                   // of recalls, when this cache last answered one
     struct hh_cache *_Atomic *anchor; // its thread's hh_fast_cache; guarded by the caches' lock
+    _Atomic bool parked; // holds blocks for the next thread, and is guarded by that lock until then
 };
 
 // What the fast paths use: the thread's cache, or a shared one in which every test fails. Another
@@ -53,4 +54,6 @@ void hh_cache_resume(struct hh_cache *cache);
 
 // Returns every block to its page.
 void hh_cache_drain(struct hh_cache *cache);
+// The same for the caches that ended threads have left.
+void hh_caches_drain_parked(void);
 size_t hh_cache_bytes(const struct hh_cache *cache);

@@ -100,12 +100,24 @@ static size_t use(struct hh_run run, size_t bytes) {
     return fresh;
 }
 
+// Whether its last user left a long run mostly zero. Those pages are then unlikely to be resident,
+// and writing zeros would make them so.
+static bool was_sparse(const char *start, size_t bytes) {
+    enum { PROBES = 4, PROBE_BYTES = 4 * HH_KIB };
+    unsigned blank = 0;
+    for (size_t i = 0; bytes >= HH_MIB && i < PROBES; i++) {
+        const char *probe = start + bytes / PROBES * i + bytes / PROBES / 4;
+        blank += !*probe && memcmp(probe, probe + 1, PROBE_BYTES - 1) == 0;
+    }
+    return blank > PROBES / 2;
+}
+
 struct hh_run hh_store_take(size_t bytes, size_t alignment, enum hh_take purpose) {
     hh_enter(&hh_store_lock);
     struct hh_run run = within_limit(bytes) ? find(bytes, alignment, purpose) : (struct hh_run){0};
     size_t fresh = run.start ? use(run, bytes) : bytes;
     hh_leave(&hh_store_lock);
-    if (purpose == HH_TAKE_ZEROED && !fresh)
+    if (purpose == HH_TAKE_ZEROED && !fresh && !was_sparse(run.start, bytes))
         memset(run.start, 0, bytes);
     else if (purpose == HH_TAKE_ZEROED && fresh < bytes)
         hh_clear(run.start, bytes);

@@ -47,7 +47,14 @@ struct hh_caller {
     uintptr_t pc, sp, fp;
 };
 
+// On aarch64, clang's dwarf_cfa is the frame pointer.
+#if defined(__clang__) && defined(__aarch64__)
+#define HH_ENTRY_SP() __builtin_sponentry()
+#else
+#define HH_ENTRY_SP() __builtin_dwarf_cfa()
+#endif
+
 // The caller of the function in which this is written. Gives that function a frame pointer.
 #define HH_CALLER()                                                                                \
-    ((struct hh_caller){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(),  \
+    ((struct hh_caller){(uintptr_t)__builtin_return_address(0), (uintptr_t)HH_ENTRY_SP(),          \
                         *(uintptr_t *)__builtin_frame_address(0)})

@@ -20,23 +20,19 @@
 
 _Static_assert(NARROWEST_INTERVAL << (TOP_LEVEL - 1) == HH_WIDEST_INTERVAL, "levels end there");
 
+_Atomic uint64_t hh_early_samples;
 // Threads may overwrite each other's charges, which only makes the pace a little generous.
 static _Atomic uint64_t paid_until;
-static _Atomic uint64_t early_samples;
 static _Atomic unsigned table_level;
 
 void hh_pace_start(void) {
     HH_STORE(paid_until, 0);
-    HH_STORE(early_samples, 0);
+    HH_STORE(hh_early_samples, 0);
     HH_STORE(table_level, 0);
 }
 
 static bool still_early(void) {
-    return HH_LOAD(early_samples) < HH_FIRST_ALLOCATIONS;
-}
-
-bool hh_pace_is_early(void) {
-    return still_early() && HH_ADD(early_samples, 1) < HH_FIRST_ALLOCATIONS;
+    return HH_LOAD(hh_early_samples) < HH_FIRST_ALLOCATIONS;
 }
 
 static void measure_tables(void) {

@@ -33,7 +33,7 @@ struct recorder {
 
 struct hh_session hh_session;
 
-static HH_COLD struct recorder *prepare_recorder(struct hh_thread *thread) {
+static HH_NOINLINE struct recorder *prepare_recorder(struct hh_thread *thread) {
     struct recorder *recorder = HH_LOAD(thread->parts[HH_PART_HEAP]);
     if (!recorder && !(recorder = hh_permanent(sizeof *recorder, HH_USE_PROFILER)))
         return NULL;
@@ -84,7 +84,7 @@ HH_INLINE uint32_t lifetime_weight(struct recorder *recorder, uint64_t mode) {
     return hh_random(&recorder->random) & (per_timed - 1) ? 0 : per_timed;
 }
 
-static HH_COLD hh_note unrecorded(void) {
+static HH_NOINLINE hh_note unrecorded(void) {
     HH_ADD(hh_session.unrecorded, 1);
     return 0;
 }

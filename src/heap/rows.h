@@ -99,7 +99,7 @@ HH_INLINE struct hh_tally hh_tally_in(struct hh_counts *counts, struct hh_row_pl
 }
 
 // Gives the shard memory for this chunk. False if there is none.
-HH_COLD bool hh_rows_add_shard(struct hh_row_chunk *chunk, size_t chunk_rows, unsigned shard);
+bool hh_rows_add_shard(struct hh_row_chunk *chunk, size_t chunk_rows, unsigned shard);
 
 HH_INLINE struct hh_tally hh_tally(struct hh_row_place place, unsigned shard) {
     if (HH_UNLIKELY(!HH_LOAD(place.chunk->counts[shard])) &&

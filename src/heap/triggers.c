@@ -23,9 +23,14 @@ static _Alignas(HH_CACHE_LINE) struct hh_lock deciding;
 static _Atomic uint64_t allocated_at_dump, freed_at_dump, highest_at_dump;
 static _Atomic uint64_t started, next_default_dump;
 
+// Two words, so that it travels in registers.
 struct totals {
-    uint64_t allocated, freed, live;
+    uint64_t allocated, freed;
 };
+
+HH_INLINE uint64_t live_in(struct totals totals) {
+    return totals.allocated - HH_MIN(totals.allocated, totals.freed);
+}
 
 void hh_triggers_start(void) {
     _Atomic uint64_t *counts[] = {&of_first.allocated, &of_first.freed,    &of_others.allocated,
@@ -38,15 +43,13 @@ void hh_triggers_start(void) {
 }
 
 static struct totals read_totals(void) {
-    struct totals totals = {HH_LOAD(of_first.allocated) + HH_LOAD(of_others.allocated),
-                            HH_LOAD(of_first.freed) + HH_LOAD(of_others.freed), 0};
-    totals.live = totals.allocated - HH_MIN(totals.allocated, totals.freed);
-    return totals;
+    return (struct totals){HH_LOAD(of_first.allocated) + HH_LOAD(of_others.allocated),
+                           HH_LOAD(of_first.freed) + HH_LOAD(of_others.freed)};
 }
 
 void hh_triggers_after_fork(void) {
     deciding = (struct hh_lock){0};
-    hh_peak_start(read_totals().live);
+    hh_peak_start(live_in(read_totals()));
 }
 
 uint64_t hh_heap_allocated_bytes(void) {
@@ -75,10 +78,10 @@ static uint64_t to_deallocation_dump(struct totals totals) {
 
 // gperftools dumps when live bytes exceed the mark, not when they reach it.
 static uint64_t to_inuse_dump(struct totals totals) {
-    return distance(totals.live, HH_LOAD(highest_at_dump) + 1, hh_settings.inuse_interval);
+    return distance(live_in(totals), HH_LOAD(highest_at_dump) + 1, hh_settings.inuse_interval);
 }
 
-static void dump_if_due(struct totals totals) {
+static HH_NOINLINE void dump_if_due(struct totals totals) {
     char reason[96];
     size_t length = 0;
     if (!to_allocation_dump(totals)) {
@@ -93,16 +96,16 @@ static void dump_if_due(struct totals totals) {
         return;
     }
     hh_format(reason + length, sizeof reason - length, "%lu MB currently in use",
-              totals.live >> 20);
+              live_in(totals) >> 20);
     allocated_at_dump = totals.allocated;
     freed_at_dump = totals.freed;
-    highest_at_dump = HH_MAX(highest_at_dump, totals.live);
+    highest_at_dump = HH_MAX(highest_at_dump, live_in(totals));
     hh_heap_dump(reason);
 }
 
 static uint64_t to_next_file(struct totals totals) {
     uint64_t allocation = to_allocation_dump(totals), deallocation = to_deallocation_dump(totals);
-    uint64_t inuse = to_inuse_dump(totals), peak = hh_peak_distance(totals.live);
+    uint64_t inuse = to_inuse_dump(totals), peak = hh_peak_distance(live_in(totals));
     return HH_MIN(HH_MIN(allocation, deallocation), HH_MIN(inuse, peak));
 }
 
@@ -122,11 +125,11 @@ void hh_triggers_report(struct hh_traffic *traffic) {
     if (!left && hh_session.running && hh_try_lock(&deciding)) {
         totals = read_totals();
         dump_if_due(totals);
-        hh_peak_update(totals.live);
+        hh_peak_update(live_in(totals));
         left = to_next_file(totals);
         hh_unlock(&deciding);
     }
     struct hh_thread *newest = hh_first_thread();
-    left = HH_MIN(left, HH_MAX(totals.live, HH_LEAST_PEAK) / UNREPORTED_SHARE);
+    left = HH_MIN(left, HH_MAX(live_in(totals), HH_LEAST_PEAK) / UNREPORTED_SHARE);
     traffic->headroom = newest->index ? left / (newest->index + 1) : left;
 }

@@ -108,6 +108,30 @@ static void sparse_blocks(void) {
     printf("growth %ld\n", resident() - before);
 }
 
+// A freed sparse array is the next one's memory.
+static void reused_sparse_blocks(void) {
+    long before = resident();
+    for (int i = 0; i < 20; i++) {
+        char *array = calloc(24, MIB);
+        CHECK(array[0] == 0 && array[(size_t)i * MIB] == 0);
+        memset(array + (size_t)(i + 1) * MIB, 1, KIB);
+        free(array);
+    }
+    printf("growth %ld\n", resident() - before);
+}
+
+static void *churn_small_blocks(void *unused) {
+    fill((void *)(64UL * KIB));
+    return free_shuffled(unused);
+}
+
+static void ended_threads(void) {
+    on_a_thread(churn_small_blocks, 0);
+    printf("left %zu\n", mallinfo2().fsmblks / KIB);
+    malloc_trim(0);
+    printf("trimmed %zu\n", mallinfo2().fsmblks / KIB);
+}
+
 static void mappings(void) {
     for (int i = 0; i < 20000; i++)
         blocks[i] = i % 100 ? malloc(300UL * KIB) : memalign(MIB, 10);
@@ -145,4 +169,4 @@ static void exhaustion(void) {
 
 SCENARIO_MAIN(SCENARIO(burst), SCENARIO(trim_between_survivors), SCENARIO(owner_sleeps),
               SCENARIO(late_destructors), SCENARIO(sparse_blocks), SCENARIO(mappings),
-              SCENARIO(exhaustion))
+              SCENARIO(reused_sparse_blocks), SCENARIO(ended_threads), SCENARIO(exhaustion))

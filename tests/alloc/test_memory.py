@@ -31,6 +31,12 @@ def test_threads_that_allocate_after_their_destructors_leave_nothing(profiling):
 
 def test_untouched_pages_stay_unbacked(profiling):
     assert figures("sparse_blocks", profiling)["growth"] < 8 * MIB
+    assert figures("reused_sparse_blocks", profiling)["growth"] < 8 * MIB
+
+
+def test_trim_empties_the_caches_that_ended_threads_left(profiling):
+    found = figures("ended_threads", profiling)
+    assert 0 < found["left"] < MIB and found["trimmed"] == 0
 
 
 def test_fragmentation_does_not_split_mappings(profiling):

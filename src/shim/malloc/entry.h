@@ -5,8 +5,8 @@
 #include "alloc/fast.h"
 
 // Exports `target`, a function of this file, under another name. In assembly, since the two need
-// not agree in type or attributes.
-#define HH_ALIAS(name, target) __asm__(".globl " #name "\n.set " #name ", " #target)
+// not agree in type or attributes. Weak, so that perf and debuggers show the usual name.
+#define HH_ALIAS(name, target) __asm__(".weak " #name "\n.set " #name ", " #target)
 // For the hottest entry points: each fast path then spans as few cache lines as it can.
 #define HH_HOT __attribute__((aligned(HH_CACHE_LINE)))
 

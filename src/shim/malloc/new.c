@@ -54,6 +54,15 @@ REPLACEABLE void *_Znam(size_t size) SAME_AS(own_new_array);
 REPLACEABLE void *_ZnamSt11align_val_t(size_t size, size_t alignment)
     SAME_AS(own_new_array_aligned);
 
+// The form that compilers call most, so it does without the second jump.
+REPLACEABLE HH_HOT void _ZdlPvm(void *block, size_t size) {
+    (void)size;
+    if (HH_LIKELY(_ZdlPv == own_delete))
+        hh_free(block);
+    else
+        _ZdlPv(block);
+}
+
 #define UNUSED __attribute__((unused))
 #define FORWARD(name, parameters, call)                                                            \
     REPLACEABLE void name parameters {                                                             \
@@ -61,7 +70,6 @@ REPLACEABLE void *_ZnamSt11align_val_t(size_t size, size_t alignment)
     }
 
 // clang-format off
-FORWARD(_ZdlPvm, (void *block, UNUSED size_t size), _ZdlPv(block))
 FORWARD(_ZdlPvRKSt9nothrow_t, (void *block, UNUSED const void *tag), _ZdlPv(block))
 FORWARD(_ZdaPv, (void *block), _ZdlPv(block))
 FORWARD(_ZdaPvm, (void *block, UNUSED size_t size), _ZdaPv(block))
