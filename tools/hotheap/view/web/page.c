@@ -4,7 +4,7 @@
 #include "view/web/pack.h"
 #include "view/web/template.h"
 
-enum { LEAST_DETAIL = 200 };
+enum { LEAST_DETAIL = 10 };
 
 static json_t *pack_columns(GByteArray *numbers, const struct recording *recording,
                             const struct shape *shape) {

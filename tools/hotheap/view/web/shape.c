@@ -2,6 +2,8 @@
 
 #include "analyze/memo.h"
 
+enum { FEWEST_LEAVES = 200 };
+
 // The tree's nodes, then those that shortening adds. A parent comes before its children.
 struct draft {
     GArray *nodes;     // struct tree_node, of which `parent` and `site` are used
@@ -50,7 +52,7 @@ static void shorten(struct shape *shape, struct draft *draft, GArray *endings,
     for (uint32_t node = tree->node_count - 1; node > ROOT_NODE; node--)
         node_weights[tree->nodes[node].parent] += node_weights[node];
     double node_bar = bar_for(node_weights, tree->node_count, detail);
-    double leaf_bar = bar_for(leaf_weights, tree->site_count, detail);
+    double leaf_bar = bar_for(leaf_weights, tree->site_count, MAX(detail, FEWEST_LEAVES));
 
     g_autofree uint32_t *nearest_kept = g_new0(uint32_t, tree->node_count);
     for (uint32_t node = 1; node < tree->node_count; node++)

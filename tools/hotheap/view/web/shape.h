@@ -31,7 +31,7 @@ struct shape {
 };
 
 // Takes the samples whose `importance` (floats) is above 0, adding them to the tree. Only about
-// `detail` nodes and as many leaves, the most important, stay as they are.
+// `detail` nodes and at least as many leaves, the most important, stay as they are.
 struct shape *shape_new(struct tree *tree, const GArray *importance, uint32_t detail);
 void shape_free(struct shape *shape);
 typedef struct shape Shape;
