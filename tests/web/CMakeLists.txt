@@ -1,0 +1,1 @@
+hotheap_test_program(web_holder holder.c)
