@@ -140,7 +140,7 @@ static void *allocate_watched(const struct hh_request *request, size_t room) {
                                    : allocate_after_thread_end(request, room);
     const struct hh_watcher *watching = watcher;
     if (HH_UNLIKELY(watching))
-        watching->allocated(block, request->size);
+        watching->allocated(block, request);
     return block;
 }
 
@@ -163,14 +163,14 @@ HH_INLINE void cache_block(const struct hh_page *page, void *block) {
     HH_STORE(cache->top[bin], top + 1);
 }
 
-bool hh_release(void *block) {
+bool hh_release(void *block, const struct hh_caller *caller) {
     struct hh_page *page = hh_page_of(block);
     if (HH_UNLIKELY(!page))
         return false;
     hh_note *note = checked_note(page, block);
     const struct hh_watcher *watching = watcher;
     if (HH_UNLIKELY(watching))
-        watching->releasing(block);
+        watching->releasing(block, caller);
     if (note)
         forget(note);
     if (HH_LIKELY(page->shelf))
@@ -205,7 +205,7 @@ void *hh_reallocate(void *block, const struct hh_request *request) {
         !(resized = allocate_watched(request, hh_room_to_grow(page->block_size, request->size))))
         return resized;
     memcpy(resized, block, HH_MIN(page->block_size, request->size));
-    hh_release(block);
+    hh_release(block, &request->caller);
     return resized;
 }
 

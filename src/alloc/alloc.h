@@ -14,8 +14,8 @@ struct hh_request {
 void *hh_allocate(const struct hh_request *request);
 // `block` is ours and the size is not 0. NULL without memory, and the block is then unchanged.
 void *hh_reallocate(void *block, const struct hh_request *request);
-// False if `block` lies on none of our pages.
-bool hh_release(void *block);
+// False if `block` lies on none of our pages. `caller` is only for a watcher.
+bool hh_release(void *block, const struct hh_caller *caller);
 
 // 0 if `block` lies on none of our pages.
 size_t hh_usable_size(const void *block);

@@ -131,14 +131,21 @@ void hh_cache_resume(struct hh_cache *cache) {
     hh_leave(&hh_caches_lock);
 }
 
-size_t hh_cache_bytes(const struct hh_cache *cache) {
+size_t hh_cache_class_bytes(const struct hh_cache *cache, size_t size_class) {
     size_t bytes = 0;
-    for (size_t bin = 0; bin < HH_BIN_COUNT; bin++) {
+    for (size_t bin = size_class; bin < HH_BIN_COUNT; bin += HH_CLASS_COUNT) {
         uintptr_t span =
             (uintptr_t)HH_LOAD(cache->top[bin]) - (uintptr_t)HH_LOAD(cache->bins[bin].bottom);
         // The two may belong to different stacks, if the owner is moving to a larger one.
         if (span <= HH_BIN_MAX * sizeof(void *))
-            bytes += span / sizeof(void *) * hh_classes.size[bin % HH_CLASS_COUNT];
+            bytes += span / sizeof(void *) * hh_classes.size[size_class];
     }
+    return bytes;
+}
+
+size_t hh_cache_bytes(const struct hh_cache *cache) {
+    size_t bytes = 0;
+    for (size_t size_class = 1; size_class < HH_CLASS_COUNT; size_class++)
+        bytes += hh_cache_class_bytes(cache, size_class);
     return bytes;
 }

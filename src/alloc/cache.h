@@ -56,4 +56,5 @@ void hh_cache_resume(struct hh_cache *cache);
 void hh_cache_drain(struct hh_cache *cache);
 // The same for the caches that ended threads have left.
 void hh_caches_drain_parked(void);
+size_t hh_cache_class_bytes(const struct hh_cache *cache, size_t size_class);
 size_t hh_cache_bytes(const struct hh_cache *cache);

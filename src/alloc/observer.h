@@ -16,8 +16,8 @@ struct hh_sampler {
 };
 
 struct hh_watcher {
-    void (*allocated)(const void *block, size_t size);
-    void (*releasing)(const void *block);
+    void (*allocated)(const void *block, const struct hh_request *request);
+    void (*releasing)(const void *block, const struct hh_caller *caller);
 };
 
 // NULL takes it away. Setting the same sampler again makes every thread draw a new gap.

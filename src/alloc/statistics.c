@@ -38,6 +38,17 @@ struct hh_alloc_statistics hh_alloc_statistics(void) {
     };
 }
 
+struct hh_class_statistics hh_class_statistics(size_t size_class) {
+    size_t lent = 0, cached = 0, size = hh_classes.size[size_class];
+    for (struct hh_shelf *shelf = hh_first_shelf(); shelf; shelf = shelf->next)
+        lent += shelf->size_class == size_class ? HH_LOAD(shelf->lent) * size : 0;
+    for (struct hh_thread *thread = hh_first_thread(); thread; thread = thread->next) {
+        const struct hh_cache *cache = thread->parts[HH_PART_ALLOC];
+        cached += cache ? hh_cache_class_bytes(cache, size_class) : 0;
+    }
+    return (struct hh_class_statistics){size, less(lent, cached), cached};
+}
+
 size_t hh_alloc_resident_bytes(void) {
     size_t resident = 0;
     for (struct hh_mapping *mapping = hh_first_mapping(); mapping; mapping = mapping->next)

@@ -16,5 +16,12 @@ struct hh_alloc_statistics {
 
 struct hh_alloc_statistics hh_alloc_statistics(void);
 
+struct hh_class_statistics {
+    size_t block_size, in_use, thread_cached;
+};
+
+// For a class from 1 up to HH_CLASS_COUNT.
+struct hh_class_statistics hh_class_statistics(size_t size_class);
+
 // What the kernel has resident of `mapped`. Takes about 5 ms for each resident GiB.
 size_t hh_alloc_resident_bytes(void);

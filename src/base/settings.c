@@ -15,6 +15,8 @@ struct hh_settings hh_settings = {
     .children = true,
     .allocation_interval = 1024 * HH_MIB,
     .inuse_interval = 100 * HH_MIB,
+    .cache_budget = UINT64_MAX,
+    .release_rate = 1,
     .cpu_frequency = 100,
 };
 
@@ -100,6 +102,19 @@ static bool parse_time(const char *text, void *field) {
 
 static bool parse_number(const char *text, void *field) {
     return read_quantity(text, no_units, field);
+}
+
+static bool parse_mebibytes(const char *text, void *field) {
+    return read_quantity(text, (const struct unit[]){{"", HH_MIB}}, field);
+}
+
+static bool parse_rate(const char *text, void *field) {
+    const uint64_t scale = 1000000000;
+    uint64_t scaled;
+    if (!read_quantity(text, (const struct unit[]){{"", scale}}, &scaled))
+        return false;
+    *(double *)field = (double)scaled / (double)scale;
+    return true;
 }
 
 static bool parse_keep(const char *text, void *field) {
@@ -203,6 +218,17 @@ static const struct variable {
     {"HEAP_PROFILE_TIME_INTERVAL", parse_time, &hh_settings.time_interval,
      "a time such as 500ms, 30s or 5m", "0"},
     {"HEAP_PROFILE_CLEANUP", parse_boolean, &hh_settings.cleanup, BOOLEAN, "0"},
+    {"HEAP_PROFILE_MMAP", parse_boolean, &hh_settings.mmap, BOOLEAN, "0"},
+    {"HEAP_PROFILE_ONLY_MMAP", parse_boolean, &hh_settings.only_mmap, BOOLEAN, "0"},
+    {"HEAP_PROFILE_MMAP_LOG", parse_boolean, &hh_settings.mmap_log, BOOLEAN, "0"},
+    {"TCMALLOC_SAMPLE_PARAMETER", parse_size, &hh_settings.sample_parameter, SIZE, "0"},
+    {"TCMALLOC_HEAP_LIMIT_MB", parse_mebibytes, &hh_settings.heap_limit, "a number of MiB",
+     "no limit"},
+    {"TCMALLOC_MAX_TOTAL_THREAD_CACHE_BYTES", parse_size, &hh_settings.cache_budget, SIZE, "32M"},
+    {"TCMALLOC_RELEASE_RATE", parse_rate, &hh_settings.release_rate, "a number such as 0 or 1.5",
+     "1"},
+    {"TCMALLOC_AGGRESSIVE_DECOMMIT", parse_boolean, &hh_settings.aggressive_decommit, BOOLEAN, "0"},
+    {"TCMALLOC_DISABLE_MEMORY_RELEASE", parse_boolean, &hh_settings.never_release, BOOLEAN, "0"},
     {"CPUPROFILE_USE_PID", parse_boolean, &hh_settings.cpu_use_pid, BOOLEAN, "0"},
     {"CPUPROFILESIGNAL", parse_signal, &hh_settings.cpu_toggle_signal, SIGNAL, "none"},
     {"CPUPROFILE_FREQUENCY", parse_frequency, &hh_settings.cpu_frequency, "a number from 1 to 4000",

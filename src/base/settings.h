@@ -31,6 +31,15 @@ struct hh_settings {
     uint64_t time_interval;       // in nanoseconds
     bool cleanup;                 // HEAP_PROFILE_CLEANUP
 
+    bool mmap, only_mmap, mmap_log; // HEAP_PROFILE_MMAP, _ONLY_MMAP and _MMAP_LOG
+
+    uint64_t sample_parameter; // TCMALLOC_SAMPLE_PARAMETER; 0 when unset
+    uint64_t heap_limit;       // TCMALLOC_HEAP_LIMIT_MB, in bytes; 0 for none
+    uint64_t cache_budget;     // TCMALLOC_MAX_TOTAL_THREAD_CACHE_BYTES; UINT64_MAX when unset
+    double release_rate;       // TCMALLOC_RELEASE_RATE
+    bool aggressive_decommit;  // TCMALLOC_AGGRESSIVE_DECOMMIT
+    bool never_release;        // TCMALLOC_DISABLE_MEMORY_RELEASE
+
     unsigned cpu_frequency; // CPUPROFILE_FREQUENCY
     bool cpu_realtime;      // CPUPROFILE_REALTIME
     int cpu_signal;         // CPUPROFILE_TIMER_SIGNAL; 0 when unset

@@ -10,6 +10,7 @@
 enum hh_part {
     HH_PART_CPU,
     HH_PART_SIGNALS,
+    HH_PART_TIMERS,
     HH_PART_HEAP,
     HH_PART_STACKS,
     HH_PART_ALLOC,

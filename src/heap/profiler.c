@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "heap/heap.h"
+#include "heap/mappings.h"
 #include "heap/pace.h"
 #include "heap/poisson.h"
 #include "heap/samples.h"
@@ -63,6 +64,8 @@ HH_INLINE int64_t gap_for(struct recorder *recorder, uint64_t interval) {
 }
 
 static int64_t draw_gap(struct hh_thread *thread) {
+    if (hh_settings.only_mmap)
+        return INT64_MAX;
     struct recorder *recorder = recorder_of(thread);
     uint64_t mode = hh_session.sample;
     return recorder ? gap_for(recorder, mode == HH_SAMPLE_AUTO ? hh_pace_interval() : mode) : 0;
@@ -210,6 +213,7 @@ bool hh_heap_running(void) {
 }
 
 void hh_heap_after_fork(void) {
+    hh_mappings_after_fork();
     if (!hh_session.running)
         return;
     // The child's series starts over, and all that it inherited first appears in its first dump.

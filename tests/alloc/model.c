@@ -93,7 +93,7 @@ static void resize(struct slot *slot, uint64_t *random) {
 
 static void release(struct slot *slot) {
     check_contents(slot->block, slot->size, slot->size, slot->fill);
-    CHECK(hh_fast_release(slot->block) || hh_release(slot->block));
+    CHECK(hh_fast_release(slot->block) || hh_release(slot->block, NULL));
     slot->block = NULL;
 }
 

@@ -33,7 +33,7 @@ static void *work(void *seed) {
     for (int step = 0; step < STEPS; step++) {
         void *block = allocate_at_depth(hh_random(&random) % 150);
         if ((block = atomic_exchange(&slots[hh_random(&random) % SLOTS], block)))
-            CHECK(hh_release(block));
+            CHECK(hh_release(block, NULL));
     }
     return NULL;
 }
@@ -73,7 +73,7 @@ static void weights_cancel_when_all_is_freed(void **state) {
     assert_in_range(total.allocated_bytes, THREADS * STEPS * SIZE / 10 * 9,
                     THREADS * STEPS * SIZE / 10 * 11);
     for (int i = 0; i < SLOTS; i++)
-        hh_release(atomic_exchange(&slots[i], NULL));
+        hh_release(atomic_exchange(&slots[i], NULL), NULL);
     total = hh_snapshot_take(false).total;
     assert_int_equal(total.live_bytes + total.live_objects, 0);
 }

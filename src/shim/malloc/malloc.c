@@ -56,9 +56,13 @@ HH_EXPORT HH_HOT void *malloc(size_t size) {
     return allocate_plain(size);
 }
 
-HH_NOINLINE void hh_free_slowly(void *block) {
-    if (HH_UNLIKELY(!hh_release(block)))
+HH_INLINE void release(void *block, struct hh_caller caller) {
+    if (HH_UNLIKELY(!hh_release(block, &caller)))
         hh_foreign_free(block);
+}
+
+HH_NOINLINE void hh_free_slowly(void *block) {
+    release(block, HH_CALLER());
 }
 
 HH_EXPORT HH_HOT void free(void *block) {
@@ -73,7 +77,7 @@ HH_EXPORT HH_HOT void *calloc(size_t count, size_t each) {
 
 static HH_NOINLINE void *reallocate_slowly(void *block, size_t size) {
     if (size == 0) {
-        hh_free(block);
+        release(block, HH_CALLER());
         return NULL;
     }
     const struct hh_request *request = HH_REQUEST(.size = size);
