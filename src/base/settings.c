@@ -206,6 +206,7 @@ static const struct variable {
     {"HOTHEAP_KEEP", parse_keep, &hh_settings.keep, "a number above 0", "no limit"},
     {"HOTHEAP_COMPRESS", parse_compression, &hh_settings.compress, "zstd or none", "none"},
     {"HOTHEAP_CHILDREN", parse_boolean, &hh_settings.children, BOOLEAN, "1"},
+    {"HOTHEAP_CONTROL", parse_boolean, &hh_settings.control, BOOLEAN, "0"},
     {"HOTHEAP_UNWINDER", parse_unwinder, &hh_settings.use_libunwind, "builtin or libunwind",
      "builtin"},
     {"HEAPPROFILE_USE_PID", parse_boolean, &hh_settings.heap_use_pid, BOOLEAN, "0"},

@@ -18,6 +18,7 @@ struct hh_settings {
     unsigned keep;      // HOTHEAP_KEEP; 0 keeps all
     bool compress;      // HOTHEAP_COMPRESS
     bool children;      // HOTHEAP_CHILDREN
+    bool control;       // HOTHEAP_CONTROL
     bool use_libunwind; // HOTHEAP_UNWINDER
 
     // NULL when unset. They point into the environment, so they are good only during start-up.

@@ -7,13 +7,15 @@
 #include "base/signal_mask.h"
 #include "base/text.h"
 #include "control/libc.h"
+#include "control/socket.h"
 #include "heap/heap.h"
 
 #include <linux/close_range.h>
 #include <linux/futex.h>
 #include <sys/prctl.h>
 
-#define STDERR_CHECK_INTERVAL HH_SECOND
+// How often it looks at standard error and, while it waits for clients, at `running`.
+#define CHECK_INTERVAL HH_SECOND
 
 static pthread_t thread;
 static _Atomic uint32_t running;
@@ -55,6 +57,15 @@ static void dump(uint64_t interval) {
         hh_heap_dump(reason);
 }
 
+static bool open_socket(bool has_own_descriptors) {
+    int error = has_own_descriptors ? hh_socket_open() : -ENOSYS;
+    if (error)
+        hh_message(HH_WARNING, "hotheap: HOTHEAP_CONTROL is off, as %s: %s",
+                   has_own_descriptors ? "its socket cannot be made" : "close_range is needed",
+                   hh_error_text(error));
+    return !error;
+}
+
 static void *run(void *unused) {
     // libc leaves out its own signals, by one of which setuid reaches every thread.
     sigset_t all;
@@ -62,23 +73,27 @@ static void *run(void *unused) {
     hh_restore_signals(*hh_signals_in(&all) & HH_ALL_SIGNALS);
     HH_SYSCALL(SYS_prctl, PR_SET_NAME, "hotheap");
     bool holds_stderr = leave_shared_descriptors();
-    uint64_t interval = hh_settings.time_interval, due = start_time + interval;
-    while (running) {
+    bool listening = hh_settings.control && open_socket(holds_stderr);
+    uint64_t interval = hh_settings.time_interval;
+    uint64_t due = interval ? start_time + interval : UINT64_MAX;
+    while (running && (listening || interval)) {
         uint64_t now = hh_clock(CLOCK_MONOTONIC);
         holds_stderr = holds_stderr && keep_stderr();
-        if (now < due) {
-            sleep_until(holds_stderr ? HH_MIN(due, now + STDERR_CHECK_INTERVAL) : due);
-            continue;
+        if (now >= due) {
+            dump(interval);
+            // Those that fell due in the meantime are left out.
+            due += ((hh_clock(CLOCK_MONOTONIC) - due) / interval + 1) * interval;
+        } else if (listening) {
+            hh_socket_serve(HH_MIN(due - now, CHECK_INTERVAL));
+        } else {
+            sleep_until(holds_stderr ? HH_MIN(due, now + CHECK_INTERVAL) : due);
         }
-        dump(interval);
-        // Those that fell due in the meantime are left out.
-        due += ((hh_clock(CLOCK_MONOTONIC) - due) / interval + 1) * interval;
     }
     return unused;
 }
 
 void hh_helper_start(void) {
-    if (!hh_settings.time_interval || atomic_exchange(&running, true))
+    if (!(hh_settings.time_interval || hh_settings.control) || atomic_exchange(&running, true))
         return;
     start_time = hh_clock(CLOCK_MONOTONIC);
     hh_signals before = hh_block_signals();
@@ -86,7 +101,8 @@ void hh_helper_start(void) {
     hh_restore_signals(before);
     if (error) {
         running = false;
-        hh_message(HH_WARNING, "hotheap: no timed dumps, as their thread cannot start: %s",
+        hh_message(HH_WARNING,
+                   "hotheap: no timed dumps or control, as their thread cannot start: %s",
                    hh_error_text(-error));
     }
 }
@@ -99,5 +115,6 @@ void hh_helper_stop(void) {
 }
 
 void hh_helper_forget(void) {
+    hh_socket_forget();
     running = false;
 }

@@ -1,4 +1,5 @@
-// The helper thread, which exists only when a setting needs it: it writes timed dumps.
+// The helper thread, which exists only when a setting needs it: it writes timed dumps and serves
+// the control socket.
 #pragma once
 
 #include "base/compiler.h"

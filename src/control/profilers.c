@@ -164,8 +164,10 @@ void hh_profilers_prepare_cpu(void) {
 }
 
 bool hh_profilers_start_heap(const struct hh_series_name *name) {
-    if (hh_heap_running())
+    if (*hh_series_shown_name(HH_SERIES_HEAP) && hh_heap_running())
         return false;
+    if (hh_heap_running()) // for HOTHEAP_CONTROL, without files
+        hh_heap_stop();
     // These allocate, so they come first and stay out of the profile.
     hh_profilers_prepare();
     hh_settings.compress = hh_settings.compress && hh_compress_load();
@@ -241,7 +243,7 @@ static void listen_for(int *number, const char *profiler, bool profiling) {
 }
 
 void hh_profilers_start_from_environment(void) {
-    if (hh_settings.heap_name || hh_settings.cpu_name)
+    if (hh_settings.heap_name || hh_settings.cpu_name || hh_settings.control)
         hh_family_join();
     hush_if_child();
     // A child that is left out still survives a signal that is sent to its whole group.
@@ -251,8 +253,15 @@ void hh_profilers_start_from_environment(void) {
         return;
     struct hh_series_name heap = hh_family_name(HH_SERIES_HEAP),
                           cpu = hh_family_name(HH_SERIES_CPU);
+    // Now, so that threads which go on to block all signals can be sampled when a request comes.
+    if (hh_settings.control) {
+        hh_profilers_prepare_cpu();
+        hh_helper_start();
+    }
     if (heap.name)
         hh_profilers_start_heap(&heap);
+    else if (hh_settings.control)
+        hh_heap_start(hh_settings.sample);
     if (cpu.name) {
         hh_profilers_prepare_cpu();
         // Whatever is wrong with the directory may be put right before the end.
@@ -276,7 +285,7 @@ void hh_profilers_after_fork(void) {
     hh_heap_after_fork();
     if (!hh_settings.children)
         hh_heap_stop();
-    else if (hh_heap_running())
+    else if (hh_heap_running() || hh_settings.control)
         hh_helper_start();
     fork_time = hh_clock(CLOCK_MONOTONIC);
     bytes_at_fork = hh_heap_allocated_bytes();

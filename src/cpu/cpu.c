@@ -30,7 +30,10 @@ static HH_THREAD_LOCAL bool in_filter;
 static HH_THREAD_LOCAL hh_stack last_stack;
 
 static bool any_running(void) {
-    return HH_LOAD(clients[HH_CPU_MAIN].running) || HH_LOAD(clients[HH_CPU_TIMED].running);
+    for (int client = 0; client < HH_CPU_CLIENT_COUNT; client++)
+        if (HH_LOAD(clients[client].running))
+            return true;
+    return false;
 }
 
 static void add_samples(enum hh_cpu_client client, hh_stack stack, uint64_t periods) {

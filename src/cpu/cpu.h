@@ -8,8 +8,9 @@
 
 // Each client has a profile of its own, and threads are sampled while any client runs.
 enum hh_cpu_client {
-    HH_CPU_MAIN,  // CPUPROFILE and ProfilerStart; refreshes HH_FILE_CPU as it runs
-    HH_CPU_TIMED, // a request from outside
+    HH_CPU_MAIN,     // CPUPROFILE and ProfilerStart; refreshes HH_FILE_CPU as it runs
+    HH_CPU_TIMED,    // a request from outside, for some seconds
+    HH_CPU_SWITCHED, // from cpu-on to cpu-off
     HH_CPU_CLIENT_COUNT
 };
 

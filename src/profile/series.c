@@ -211,6 +211,21 @@ const char *hh_series_shown_name(enum hh_series which) {
     return series->open ? series->name + series->shown_at : "";
 }
 
+struct path_job {
+    const struct series *series;
+    char *path;
+};
+
+static void copy_last_path(void *argument) {
+    const struct path_job *job = argument;
+    hh_format(job->path, HH_PATH_ROOM, "%s", job->series->written ? job->series->last_path : "");
+}
+
+void hh_series_last_path(enum hh_series which, char *path) {
+    *path = '\0';
+    hh_writer_run(copy_last_path, &(struct path_job){&hh_all_series[which], path}, true);
+}
+
 bool hh_series_any_written(void) {
     return hh_all_series[HH_SERIES_HEAP].written || hh_all_series[HH_SERIES_CPU].written;
 }

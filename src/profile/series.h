@@ -34,6 +34,8 @@ hh_series_progress hh_series_release(enum hh_series which);
 void hh_series_advance(enum hh_series which);
 // NAME, spelt as it was given, with its suffixes. Empty when closed.
 const char *hh_series_shown_name(enum hh_series which);
+// The path of the last dump or CPU profile, or "". It needs HH_PATH_ROOM bytes.
+void hh_series_last_path(enum hh_series which, char *path);
 // Whether this process has written any file.
 bool hh_series_any_written(void);
 

@@ -20,6 +20,7 @@ struct series {
     int reported_error;    // told once
     size_t shown_at, stem; // offsets in `name`: after the directory that we added, and before _PID
     char name[HH_PATH_ROOM];
+    char last_path[HH_PATH_ROOM]; // of the last dump or CPU profile written
 };
 
 extern HH_HIDDEN struct series hh_all_series[HH_SERIES_COUNT];

@@ -1,5 +1,6 @@
 #include "base/message.h"
 #include "base/settings.h"
+#include "base/text.h"
 #include "profile/earlier.h"
 #include "profile/series_state.h"
 #include "profile/sink.h"
@@ -120,6 +121,8 @@ static void write_file(void *argument) {
         return;
     }
     series->written = job->written = true;
+    if (job->file != HH_FILE_HEAP_PEAK)
+        hh_format(series->last_path, sizeof series->last_path, "%s", path);
     if (job->file == HH_FILE_HEAP_PEAK)
         peak.lag_offset = hh_lstat(path, &peak.file) == 0 ? hh_sink_lag_offset() : 0;
     else

@@ -1,5 +1,7 @@
 // In libhotheap_cpu.so the program keeps its malloc, and there is no heap profiler to start.
+#include "alloc/alloc.h"
 #include "alloc/fork.h"
+#include "alloc/statistics.h"
 #include "heap/heap.h"
 #include "shim/process/wrapper.h"
 
@@ -7,6 +9,19 @@ const bool hh_has_allocator = false;
 
 void hh_alloc_lock_all(void) {}
 void hh_alloc_unlock_all(void) {}
+
+size_t hh_trim(void) {
+    return 0;
+}
+
+struct hh_alloc_statistics hh_alloc_statistics(void) {
+    return (struct hh_alloc_statistics){0};
+}
+
+void hh_heap_write(struct hh_output *out, unsigned number) {
+    (void)out;
+    (void)number;
+}
 
 bool hh_heap_start(uint64_t sample) {
     (void)sample;
