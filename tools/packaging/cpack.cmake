@@ -27,7 +27,7 @@ set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "Headers, the static library, and files
 set(CPACK_COMPONENT_DEVELOPMENT_DEPENDS library)
 
 set(CPACK_DEBIAN_TOOL_PACKAGE_NAME hotheap)
-set(CPACK_DEBIAN_TOOL_PACKAGE_RECOMMENDS graphviz)
+set(CPACK_DEBIAN_TOOL_PACKAGE_RECOMMENDS "graphviz, libcurl4")
 set(CPACK_DEBIAN_TOOL_PACKAGE_SUGGESTS libdebuginfod1)
 set(CPACK_DEBIAN_TOOL_DESCRIPTION "The hotheap command, which runs programs and reads their profiles.")
 set(CPACK_COMPONENT_TOOL_DEPENDS library)

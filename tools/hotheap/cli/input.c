@@ -12,6 +12,13 @@ static bool is_binary(char **arguments) {
     return arguments[1] || series->len == 0;
 }
 
+struct symbol_options input_symbol_options(const char *binary) {
+    return (struct symbol_options){.binary = binary,
+                                   .sysroot = input_settings.sysroot,
+                                   .debug_directories = input_settings.debug_directories,
+                                   .full_names = input_settings.full_names};
+}
+
 struct input *input_new(char **arguments, GError **error) {
     g_autoptr(JitMap) jit_map =
         jit_map_load(input_settings.perf_maps, input_settings.jit_maps, error);
@@ -25,11 +32,8 @@ struct input *input_new(char **arguments, GError **error) {
     for (; *arguments; arguments++)
         g_ptr_array_add(input->paths, g_strdup(*arguments));
     input->catalog = catalog_new();
-    input->symbolizer = symbolizer_new(
-        &(struct symbol_options){.binary = binary,
-                                 .sysroot = input_settings.sysroot,
-                                 .debug_directories = input_settings.debug_directories,
-                                 .full_names = input_settings.full_names});
+    struct symbol_options options = input_symbol_options(binary);
+    input->symbolizer = symbolizer_new(&options);
     input->jit_map = g_steal_pointer(&jit_map);
     input->filter = filter;
     input->tree = tree_new(input->catalog, input_settings.grouping, input_settings.full_names);

@@ -59,6 +59,9 @@ const struct weights *input_weights(struct input *input);
 
 // The steps of input_open, for commands that read a series or get their profiles elsewhere.
 
+// What the options say about symbols. `binary` may be NULL.
+struct symbol_options input_symbol_options(const char *binary);
+
 // Takes BINARY and the options, and loads nothing. There need be no PROFILE.
 struct input *input_new(char **arguments, GError **error);
 

@@ -3,6 +3,7 @@
 
 #include "cli/child.h"
 #include "cli/command.h"
+#include "cli/listen.h"
 #include "cli/run_summary.h"
 
 static char *heap_option, *cpu_option, *every_option;
@@ -124,6 +125,8 @@ static char **profiling_environment(const char *heap, const char *cpu, GError **
         set_variable(&environment, "HOTHEAP_SAMPLE", "exact");
     if (every_option)
         set_variable(&environment, "HEAP_PROFILE_TIME_INTERVAL", every_option);
+    if (listen_address)
+        set_variable(&environment, "HOTHEAP_CONTROL", "1");
     if (quiet)
         set_variable(&environment, "PERFTOOLS_VERBOSE", "-1");
     return g_steal_pointer(&environment);
@@ -139,6 +142,9 @@ static int run(char **command, GError **error) {
         return 127;
     }
 
+    g_autoptr(Server) server = listen_address ? listen_bind(error) : NULL;
+    if (listen_address && !server)
+        return EXIT_FAILURE;
     g_autofree char *heap = NULL;
     g_autofree char *cpu = NULL;
     choose_outputs(command[0], &heap, &cpu);
@@ -147,12 +153,15 @@ static int run(char **command, GError **error) {
     if (!environment || !child_fork(&child, command, environment, error))
         return EXIT_FAILURE;
 
+    if (server && !listen_start(server, child.pid, error))
+        return EXIT_FAILURE;
     struct timespec start;
     clock_gettime(CLOCK_REALTIME_COARSE, &start); // the clock that stamps files
     int failure = child_exec(&child, error);
     if (failure)
         return failure;
     int status = child_wait(&child);
+    g_clear_pointer(&server, server_free);
     if (!quiet)
         run_summary_print(heap, cpu, start, status);
     return child_end_alike(status);
@@ -169,8 +178,9 @@ const Command run_command = {
         "command's, and a summary follows on standard error.\n",
     .examples = "hotheap run ./app\n"
                 "hotheap run --heap /tmp/app --every 10s -- ./app --port 8080\n"
-                "hotheap run --cpu app.prof -- make -j4\n",
-    .options = OPTION_GROUPS(&options),
+                "hotheap run --cpu app.prof -- make -j4\n"
+                "hotheap run --listen 6060 -- ./server\n",
+    .options = OPTION_GROUPS(&options, &listen_options),
     .placement = OPTIONS_FIRST,
     .run = run,
 };

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "format/decompress.h"
+#include "format/download.h"
 #include "format/reader.h"
 
 // Those with the surest signature come first.
@@ -137,9 +138,11 @@ static GBytes *read_descriptor(int descriptor, GError **error) {
 
 bool load_file(struct profile *profile, const char *path, GError **error) {
     bool is_input = g_str_equal(path, "-");
-    const char *name = is_input ? "standard input" : path;
-    int descriptor = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    g_autoptr(GBytes) bytes = read_descriptor(descriptor, error);
+    bool is_url = download_is_url(path);
+    g_autofree char *name =
+        is_url ? download_shown_url(path) : g_strdup(is_input ? "standard input" : path);
+    int descriptor = is_input ? STDIN_FILENO : is_url ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+    g_autoptr(GBytes) bytes = is_url ? download(path, error) : read_descriptor(descriptor, error);
     if (!is_input && descriptor >= 0)
         close(descriptor);
     if (bytes)

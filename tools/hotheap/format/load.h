@@ -4,8 +4,8 @@
 
 #include "model/profile.h"
 
-// Adds one file, or standard input for "-", to a profile. After an error the profile may hold
-// part of the file.
+// Adds one file or URL, or standard input for "-", to a profile. After an error the profile may
+// hold part of the file.
 bool load_file(struct profile *profile, const char *path, GError **error);
 
 // The same for a file that is already in memory, such as the answer to a request.

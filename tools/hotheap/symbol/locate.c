@@ -174,6 +174,7 @@ struct elf_file *locate_debug_file(const struct symbol_options *options,
         g_autofree char *mapped_directory = g_path_get_dirname(mapped_path);
         ADD_PATH(paths, directory, link);
         ADD_PATH(paths, directory, ".debug", link);
+        ADD_PATH(paths, options->sysroot ?: "/", mapped_directory, link);
         add_named_paths(paths, options, link);
         g_autoptr(GPtrArray) roots = debug_roots(options);
         for (guint i = 0; i < roots->len; i++)

@@ -11,7 +11,7 @@ struct browser {
     const struct browser_options *options;
     const struct profile *profile, *base;
     struct profile *fetched, *marked; // those of the two that are the browser's to free
-    bool showing_change, paused, ended;
+    bool showing_change, paused;
     int64_t next_fetch;
     const char *value;
     struct tree *tree;
@@ -116,8 +116,8 @@ static void fetch(struct browser *browser) {
         g_clear_pointer(&browser->fetched, profile_free);
         browser->profile = browser->fetched = profile;
     }
-    browser->ended = !profile || !remeasure(browser, &error);
-    if (browser->ended)
+    browser->paused = !profile || !remeasure(browser, &error);
+    if (browser->paused)
         say(browser, error->message);
     // At the top of a live table, watch whatever is largest.
     else if (browser->scroller.cursor == 0)
@@ -270,7 +270,7 @@ static char *describe_state(const struct browser *browser) {
     if (browser->search.text->len > 0)
         g_string_append_printf(text, "; only '%s'", browser->search.text->str);
     if (browser->options->fetch)
-        g_string_append(text, browser->ended ? "; ended" : browser->paused ? "; paused" : "; live");
+        g_string_append(text, browser->paused ? "; paused" : "; live");
     guint notes = browser->profile->notes->len;
     if (notes > 0)
         g_string_append_printf(text, "; %u %s under ?", notes, notes > 1 ? "notes" : "note");
@@ -304,7 +304,7 @@ static void draw(struct browser *browser) {
 static void interact(struct browser *browser) {
     relist(browser, 0);
     for (;;) {
-        bool live = browser->options->fetch && !browser->paused && !browser->ended;
+        bool live = browser->options->fetch && !browser->paused;
         if (live && g_get_monotonic_time() >= browser->next_fetch)
             fetch(browser);
         draw(browser);
