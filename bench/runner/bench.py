@@ -5,6 +5,7 @@ import random
 import shutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -57,8 +58,10 @@ class Bench:
         results: dict[str, list[Result]] = {name: [] for name in trials}
         order = random.Random(0)
         for _ in range(self.options.rounds or rounds):
-            for name in order.sample(list(trials), len(trials)):
-                results[name].append(trials[name]())
+            names = order.sample(list(trials), len(trials))
+            with ThreadPoolExecutor(len(names) if self.options.together else 1) as pool:
+                for name, result in zip(names, pool.map(lambda name: trials[name](), names)):
+                    results[name].append(result)
         return results
 
     def compare(self, commands: Mapping[str, Command], rounds: int = 5) -> dict[str, Runs]:

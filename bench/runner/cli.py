@@ -41,6 +41,7 @@ def parse_options(suites: dict[str, ModuleType]) -> argparse.Namespace:
                         help="multiply the amount of work")
     parser.add_argument("--no-huge-pages", action="store_true",
                         help="refuse transparent huge pages to every measured command")
+    parser.set_defaults(together=False)
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
     for name, suite in suites.items():
         if name in sys.argv and hasattr(suite, "add_options"):
@@ -49,6 +50,9 @@ def parse_options(suites: dict[str, ModuleType]) -> argparse.Namespace:
     if options.scale <= 0 or (options.rounds is not None and options.rounds < 1):
         parser.error("--scale and --rounds must be positive")
     options.build = options.build.resolve()
+    if options.together:
+        options.clock = "cpu"
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     return options
 
 

@@ -14,6 +14,8 @@ from runner.table import Cell
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--clock", choices=["wall", "cpu"], default="wall",
                         help="the time to compare; cpu is steadier on a busy machine")
+    parser.add_argument("--together", action="store_true",
+                        help="run a round's commands at once on one core, and compare CPU time")
 
 
 class Standings:

@@ -1,18 +1,30 @@
 #include "heap/rows.h"
 
+#include "alloc/huge.h"
 #include "base/memory.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #define SHARD_BYTES_PER_ROW (sizeof(struct hh_counts) + sizeof(struct hh_moments))
 #define ENTRY_BYTES_PER_ROW (sizeof(struct hh_row_entry) + sizeof(struct hh_row_snapshot))
 
 struct hh_rows hh_rows = {.first = 1, .end = 1};
 
+// Large tables are spared page faults and TLB misses.
+static void *make_table(size_t bytes) {
+    char *table = hh_permanent(bytes, HH_USE_PROFILER);
+    uintptr_t low = hh_align_up((uintptr_t)table, HH_HUGE_PAGE);
+    uintptr_t high = ((uintptr_t)table + bytes) & ~(HH_HUGE_PAGE - 1);
+    if (table && low < high && bytes >= 2 * HH_HUGE_PAGE)
+        hh_advise((void *)low, high - low, MADV_HUGEPAGE);
+    return table;
+}
+
 // The loser of a race, here and below, leaves memory that was never touched.
 bool hh_rows_add_shard(struct hh_row_chunk *chunk, size_t chunk_rows, unsigned shard) {
     struct hh_counts *none = NULL;
-    struct hh_counts *counts = hh_permanent(chunk_rows * SHARD_BYTES_PER_ROW, HH_USE_PROFILER);
+    struct hh_counts *counts = make_table(chunk_rows * SHARD_BYTES_PER_ROW);
     atomic_compare_exchange_strong(&chunk->counts[shard], &none, counts);
     return counts != NULL;
 }
@@ -27,7 +39,7 @@ static bool make_room_for(hh_row row) {
     if (!chunk->entries) {
         struct hh_row_entry *none = NULL;
         atomic_compare_exchange_strong(&chunk->entries, &none,
-                                       hh_permanent(rows * ENTRY_BYTES_PER_ROW, HH_USE_PROFILER));
+                                       make_table(rows * ENTRY_BYTES_PER_ROW));
     }
     return chunk->entries &&
            (chunk->counts[HH_MAIN_SHARD] || hh_rows_add_shard(chunk, rows, HH_MAIN_SHARD));

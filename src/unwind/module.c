@@ -82,7 +82,9 @@ static bool find_image(uintptr_t address, struct image *image) {
             find_build_id(image, &image->headers[i]);
 
     uint64_t hash = hh_hash_bytes(image->bias, image->name, strlen(image->name));
-    hash = hh_hash_bytes(hash, image->headers, image->header_count * sizeof(program_header));
+    // This runs for each new return address. A build id stands for the layout too, and is shorter.
+    if (!image->build_id_size)
+        hash = hh_hash_bytes(hash, image->headers, image->header_count * sizeof(program_header));
     image->fingerprint = hh_hash_bytes(hash, image->build_id, image->build_id_size);
     return true;
 }
