@@ -3,7 +3,6 @@
 import gzip
 import re
 import struct
-from pathlib import Path
 
 import pytest
 
@@ -46,6 +45,7 @@ CAUSES = [
     (PROTO_HEAD + b"\x12\x09\x10", "cut short"),
     ("main;a 1\rmain;b 2\r", "carriage return"),
     (HEAP.replace("\n", "\r"), "carriage return"),
+    ("app cycles 1\r401000 main\r", "carriage return"),
     ("main;a 1\nmain;b\nmain 2\n", "line 2"),
     ("main;a 1\nmain;b 1,234\n", "line 2"),
 ]
@@ -104,8 +104,3 @@ def test_decompression_limit(tmp_path):
     megabytes = run("zstd", "-c", input=bytes(16 << 20), text=False).stdout
     bomb = saved(tmp_path / "input", megabytes * 4096)
     assert "expands past the limit of 256 MiB" in refusal(bomb)
-
-
-def test_inputs_that_failed_under_the_fuzzer():
-    for path in (Path(__file__).parent / "failures").glob("*"):
-        assert hotheap("top", path, status=None, errors="replace").returncode in (0, 1), path

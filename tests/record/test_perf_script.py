@@ -96,6 +96,8 @@ def test_record_agrees_with_perf_report(recordings, tmp_path):
     file, _ = record(tmp_path, WORKLOAD, *WORK)
     total = report("top", file)["total"]
     data = recordings / "chains.data"
+    assert top(file)["heavy"]["module"] == str(Path(WORKLOAD).resolve())
+    assert "leaks are found in heap dumps" in hotheap("leaks", file, status=1).stderr
     for key, grouping, names in [
         ("sym", "function", ["heavy", "light", "middle", "split", "calls"]),
         ("comm", "command", ["record_workload", KID]),
@@ -109,6 +111,30 @@ def test_record_agrees_with_perf_report(recordings, tmp_path):
             assert 100 * ours[name]["flat"] / total == pytest.approx(own, abs=13)
             if key == "sym":
                 assert 100 * ours[name]["cum"] / total == pytest.approx(children, abs=13)
+
+
+def test_top_names_each_rows_command_and_module(tmp_path):
+    libc, musl = "/lib/libc.so.6", "/lib/ld-musl.so.1"
+    samples = [
+        ("sh", 5, [("copy", musl), ("main", "/bin/sh")]),
+        ("app", 3, [("copy", libc), ("main", "/bin/app")]),
+        ("app", 1, [("main", "/bin/app")]),
+        ("cat", 4, [("grow", libc), ("copy", libc), ("copy", libc), ("copy", libc)]),
+    ]
+    file = tmp_path / "perf.txt"
+    file.write_text("".join(
+        f"{command} 7 1.0: {period} page-faults:\n"
+        + "".join(f"\t{0x1000 + ord(name[0]):x} {name} ({path})\n" for name, path in frames) + "\n"
+        for command, period, frames in samples))
+    lines = hotheap("top", file).stdout.splitlines()[2:]
+    assert [line[line.index("%", 40) + 3:] for line in lines] == [
+        "command  module           function",
+        "sh +2    ld-musl.so.1 +1  copy",
+        "cat      libc.so.6        grow",
+        "app +1   app +1           main",
+    ]
+    row = top(file, "--command", "app|cat")["copy"]
+    assert [row[key] for key in ["command", "commands", "module", "modules"]] == ["app", 2, libc, 1]
 
 
 @needs_perf_events

@@ -54,9 +54,9 @@ def test_list_of_a_change(program, dump):
 
 
 def test_without_a_pattern_the_largest_come_first(dump):
-    text = hotheap("list", "--limit=2", dump).stdout
+    text = hotheap("list", "-n2", dump).stdout
     assert re.findall(r"(?m)^(\w+): .* self", text) == ["wrap_item", "take_order"]
-    assert "more functions" in text
+    assert "more. Use -n 0" in text
 
 
 def test_bad_patterns(dump):

@@ -155,6 +155,19 @@ def test_rebuilt_program_without_a_build_id_in_the_profile(program, builds):
     assert_only_offsets(dump)
 
 
+def test_missing_files_share_one_line(tmp_path):
+    starts = range(0x1000, 0x6000, 0x1000)
+    dump = tmp_path / "a.heap"
+    dump.write_text(
+        "heap profile: 1: 8 [1: 8] @ heapprofile\n1: 8 [1: 8] @"
+        + "".join(f" {start + 9:#x}" for start in starts)
+        + "\nMAPPED_LIBRARIES:\n"
+        + "".join(f"{start:x}-{start + 99:x} r-xp 0 00:00 0 /gone/{start:x}\n" for start in starts)
+    )
+    [note] = shop.notes(dump).splitlines()
+    assert "/gone/1000, /gone/2000, /gone/3000 and 2 more were not found" in note
+
+
 def test_moved_program(tmp_path, program):
     dump = shop.profile(program)
     program.rename(tmp_path / "shop")

@@ -36,6 +36,7 @@ def test_every_command_has_help_with_examples():
         ("top --focus=( p", 2, "regular expression"),
         ("top --by=colour p", 2, "function, line"),
         ("top --address=12 p", 2, "not an address range"),
+        ("top -n -3 p", 2, "0 for all"),
         ("top --normalize p", 2, "older profile"),
         ("top --value=cpu p", 1, "it has samples"),
         ("top missing", 1, "missing: No such file"),

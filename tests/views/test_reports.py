@@ -165,6 +165,9 @@ def test_cut_stacks_are_labelled(tmp_path):
     dump = heap_dump(tmp_path / "h", [Row("a;b", 7, fields="c"), Row("a;b", 1)])
     rows = rows_by_name(report("top", dump))
     assert (rows["[cut stack]"]["cum"], rows["b"]["flat"]) == (7, 8)
+    assert report("top", "--focus", "cut stack", dump)["total"] == 7
+    assert report("top", "--ignore", r"^\[cut stack\]$", dump)["total"] == 1
+    assert report("top", "--ignore", "stack", dump)["total"] == 8
 
 
 def test_size_and_lifetime_of_allocations(tmp_path):

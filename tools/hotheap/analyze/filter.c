@@ -28,6 +28,7 @@ struct filter {
     GRegex *patterns[PATTERNS];
     bool tries_paths[PATTERNS];
     bool reads_frames, no_inlines, folds;
+    uint8_t matches_cut; // the bits of those of --focus and --ignore that name cut stacks
     uint64_t first_address, last_address;
     GArray *verdicts; // by location
     GArray *outcomes; // by node
@@ -64,6 +65,10 @@ static bool compile(struct filter *filter, enum pattern which, const char *text,
     // Were every word tried on paths, `leak` would match all of a program built in ~/leak-hunt.
     filter->tries_paths[which] =
         g_regex_match_simple("/|\\.[a-z(\\[]|^\\W*lib", text, G_REGEX_RAW, 0);
+    // The whole name, or `--ignore stack` would drop more than was meant.
+    if ((which == FOCUS || which == IGNORE) && strstr(text, "cut stack"))
+        filter->matches_cut |= g_regex_match(filter->patterns[which], CUT_STACK_NAME, 0, NULL)
+                               << which;
     filter->reads_frames |= (int)which < FRAME_PATTERNS;
     return true;
 }
@@ -247,6 +252,7 @@ static uint32_t find_target(struct filter *filter, struct profile *profile, uint
     bool pruned = false;
     if (filter->reads_frames) {
         struct outcome outcome = g_array_index(filter->outcomes, struct outcome, sample.node);
+        outcome.matched |= sample.cut ? filter->matches_cut : 0;
         if (has(outcome.matched, IGNORE) || lacks(filter, outcome.matched, FOCUS) ||
             lacks(filter, outcome.matched, SHOW_FROM))
             return DROPPED;

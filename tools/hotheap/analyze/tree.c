@@ -184,7 +184,7 @@ static uint32_t add_stack(struct tree *tree, const struct sample *sample) {
     }
     uint32_t node = node_for[known];
     if (known == ROOT_NODE && sample->cut)
-        node = add_named_root(tree, "[cut stack]");
+        node = add_named_root(tree, CUT_STACK_NAME);
     while (depth-- > 0) {
         uint32_t step = g_array_index(indexes->path, uint32_t, depth);
         node = node_for[step] = add_location(tree, node, catalog->nodes[step].location);
@@ -205,6 +205,12 @@ uint32_t tree_sample_node(struct tree *tree, uint32_t sample_id) {
         return sample->node == ROOT_NODE ? add_named_root(tree, "[no stack]")
                                          : add_stack(tree, sample);
     }
+}
+
+const uint32_t *tree_location_sites(const struct tree *tree, uint32_t location, uint32_t *count) {
+    struct site_run run = g_array_index(tree->indexes->runs, struct site_run, location);
+    *count = run.count;
+    return &g_array_index(tree->indexes->location_sites, uint32_t, run.first);
 }
 
 struct frame tree_sample_line(const struct tree *tree, uint32_t sample) {

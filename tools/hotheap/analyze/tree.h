@@ -29,7 +29,7 @@ struct site {
 };
 
 // As in the catalog, a parent's id is below its children's. ROOT_NODE has site 0, which is no
-// real site, and 0 ends a list of children. A stack that was cut hangs from a site "[cut stack]".
+// real site, and 0 ends a list of children. A stack that was cut hangs from a site CUT_STACK_NAME.
 struct tree_node {
     uint32_t parent, site, first_child, next_sibling;
 };
@@ -51,6 +51,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)
 
 // The node of a sample's stack, added if it is new, which may move the arrays. Never ROOT_NODE.
 uint32_t tree_sample_node(struct tree *tree, uint32_t sample_id);
+
+// The sites of a location in a stack that the tree holds, outermost first.
+const uint32_t *tree_location_sites(const struct tree *tree, uint32_t location, uint32_t *count);
 
 // The source line of a sample's leaf, if the tree is by function and the line is known; else zero.
 struct frame tree_sample_line(const struct tree *tree, uint32_t sample);

@@ -1,11 +1,15 @@
 #include "cli/annotate.h"
 
+#include "cli/show_options.h"
+#include "view/cells.h"
 #include "view/listing_text.h"
 
 #include <stdio.h>
 
+enum { USUAL_FUNCTIONS = 10 };
+
 static char **source_directories;
-static int limit = 10, margin = 5;
+static int margin = 5;
 
 const OptionGroup source_options = {
     "Source files",
@@ -19,8 +23,6 @@ const OptionGroup source_options = {
 const OptionGroup annotate_options = {
     "Listing",
     (const GOptionEntry[]){
-        {"limit", 'n', 0, G_OPTION_ARG_INT, &limit, "Show N functions at most (10; 0 for all)",
-         "N"},
         {"context", 'C', 0, G_OPTION_ARG_INT, &margin,
          "Show N source lines around those with a value (5)", "N"},
         G_OPTION_ENTRY_NULL,
@@ -75,8 +77,8 @@ static void print_listings(const struct input *input, const GPtrArray *annotatio
 }
 
 int annotate_run(char **arguments, listing_maker *make_listing, GError **error) {
-    if (limit < 0 || margin < 0)
-        return command_usage_error(error, "--limit and --context cannot be negative");
+    if (margin < 0)
+        return command_usage_error(error, "--context cannot be negative");
     struct pattern pattern = {.text = arguments[0] && arguments[1] ? *arguments++ : NULL};
     g_autoptr(GError) bad_regex = NULL;
     g_autofree char *valid = g_utf8_make_valid(pattern.text ?: "", -1);
@@ -90,6 +92,11 @@ int annotate_run(char **arguments, listing_maker *make_listing, GError **error) 
         input->catalog, input->measure, input_settings.full_names, matches, &pattern);
     if (annotations->len == 0 && bad_regex)
         return command_usage_error(error, "%s", bad_regex->message);
+    if (annotations->len == 0 && !pattern.text) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "no function has any %s",
+                    text_measure_name(input->measure));
+        return EXIT_FAILURE;
+    }
     if (annotations->len == 0) {
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
                     "no function that matches '%s' has any %s%s", valid,
@@ -100,9 +107,8 @@ int annotate_run(char **arguments, listing_maker *make_listing, GError **error) 
     guint exact;
     if (g_ptr_array_find_with_equal_func(annotations, pattern.text, is_named, &exact))
         g_ptr_array_insert(annotations, 0, g_ptr_array_steal_index(annotations, exact));
-    guint count = limit ? MIN(annotations->len, (guint)limit) : annotations->len;
+    guint count = cells_limited(annotations->len, show_limit(USUAL_FUNCTIONS));
     print_listings(input, annotations, count, make_listing);
-    if (count < annotations->len)
-        printf("\n%u more functions; --limit 0 shows all.\n", annotations->len - count);
+    cells_more_rows(input->measure, annotations->len - count, (struct amount){0});
     return EXIT_SUCCESS;
 }

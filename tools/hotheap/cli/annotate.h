@@ -5,7 +5,7 @@
 #include "cli/input.h"
 
 extern const OptionGroup source_options;   // --source-dir
-extern const OptionGroup annotate_options; // --limit, --context
+extern const OptionGroup annotate_options; // --context
 
 // Where the options say that source files are. Free it with sources_free.
 struct sources *annotate_sources(void);

@@ -106,7 +106,7 @@ static int run_diff(char **arguments, GError **error) {
         return EXIT_FAILURE;
     const struct weights *weights = input_weights(input);
     if (show_settings.json)
-        json_print_table(weights, show_settings.order, NULL);
+        json_print_table(weights, show_settings.order, NULL, NULL);
     else
         show_diff(weights, show_settings.order, show_limit(USUAL_ROWS));
     return fail_above ? apply_gate(weights, limit) : EXIT_SUCCESS;

@@ -1,4 +1,5 @@
 #include "cli/annotate.h"
+#include "cli/show_options.h"
 
 static int run_disasm(char **arguments, GError **error) {
     return annotate_run(arguments, listing_instructions, error);
@@ -11,8 +12,8 @@ const Command disasm_command = {
     .description = "Source lines and the targets of calls are shown too. For an inlined function,\n"
                    "it shows the instructions that came from it in each of its hosts.\n",
     .examples = "hotheap disasm '^checksum$' app.prof\n"
-                "hotheap disasm --limit 1 app.prof\n",
-    .options = OPTION_GROUPS(&annotate_options, &source_options, &value_options, &base_options,
-                             &filter_options, &symbol_options),
+                "hotheap disasm -n 1 app.prof\n",
+    .options = OPTION_GROUPS(&annotate_options, &source_options, &value_options, &limit_options,
+                             &base_options, &filter_options, &symbol_options),
     .run = run_disasm,
 };

@@ -25,7 +25,7 @@ static bool follows(const struct profile_info *dump, const struct profile_info *
 
 static bool add_dump(const struct profile *dump, void *context, GError **error) {
     struct series *series = context;
-    if (dump->info.kind == PROFILE_CPU) {
+    if (dump->info.kind == PROFILE_CPU || dump->info.kind == PROFILE_EVENTS) {
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
                     "%s is a CPU profile, and leaks are found in heap dumps", dump->info.path);
         return false;

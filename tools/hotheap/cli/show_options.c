@@ -15,12 +15,22 @@ static gboolean set_order(G_GNUC_UNUSED const char *option, const char *value,
     return TRUE;
 }
 
-const OptionGroup limit_options = {
-    "Options",
-    (const GOptionEntry[]){
-        {"rows", 'n', 0, G_OPTION_ARG_INT, &show_settings.limit, "List this many; 0 for all", "N"},
-        G_OPTION_ENTRY_NULL,
-    }};
+static gboolean set_limit(G_GNUC_UNUSED const char *option, const char *value,
+                          G_GNUC_UNUSED gpointer data, GError **error) {
+    guint64 limit;
+    if (!g_ascii_string_to_unsigned(value, 10, 0, G_MAXINT, &limit, NULL)) {
+        command_usage_error(error, "-n takes a number of rows, or 0 for all, not '%s'", value);
+        return FALSE;
+    }
+    show_settings.limit = (int)limit;
+    return TRUE;
+}
+
+const OptionGroup limit_options = {"Options", (const GOptionEntry[]){
+                                                  {"rows", 'n', 0, G_OPTION_ARG_CALLBACK, set_limit,
+                                                   "List this many; 0 for all", "N"},
+                                                  G_OPTION_ENTRY_NULL,
+                                              }};
 
 const OptionGroup json_options = {
     "Options",

@@ -13,10 +13,14 @@ static int run_top(char **arguments, GError **error) {
     g_autofree struct churn *churn = !input->base && (show_settings.json || of_allocations)
                                          ? churn_new(input->tree, input->profile, true)
                                          : NULL;
+    bool of_perf_events = input->profile->info.kind == PROFILE_EVENTS;
+    g_autofree struct origins *origins = of_perf_events && input->tree->grouping < BY_ADDRESS
+                                             ? origins_new(input_weights(input))
+                                             : NULL;
     if (show_settings.json)
-        json_print_table(input_weights(input), show_settings.order, churn);
+        json_print_table(input_weights(input), show_settings.order, churn, origins);
     else
-        show_top(input_weights(input), show_settings.order, churn, show_limit(USUAL_ROWS));
+        show_top(input_weights(input), show_settings.order, churn, origins, show_limit(USUAL_ROWS));
     return EXIT_SUCCESS;
 }
 

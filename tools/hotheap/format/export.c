@@ -69,7 +69,8 @@ static void write_heading(struct writer *writer) {
                             .clock = string_index(writer, info->clock),
                             .pid = info->pid,
                             .cpu_time_nanos = info->cpu_time_ns,
-                            .lost_samples = info->lost_samples};
+                            .lost_samples = info->lost_samples,
+                            .of_perf_events = info->kind == PROFILE_EVENTS};
     Pprof__ValueType period_type = info->kind == PROFILE_HEAP
                                        ? value_type(writer, "space", UNIT_BYTES)
                                        : value_type(writer, COLUMN_CPU, UNIT_NANOSECONDS);

@@ -48,7 +48,8 @@ static const struct reader *find_reader(struct span file, GError **error) {
             return readers[i];
     if (span_is_empty(span_first_line(file)))
         reader_fail(error, "the file is empty");
-    else
+    else if (!g_utf8_validate(file.start, (gssize)MIN(span_length(file), 256), NULL) ||
+             reader_check_lines(file, error))
         reader_fail(error,
                     "not a profile, or cut short in its header; hotheap reads its own, "
                     "gperftools' and jemalloc's, profile.proto, folded stacks and perf script");

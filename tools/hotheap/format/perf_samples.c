@@ -27,7 +27,7 @@ struct perf_samples *perf_samples_new(struct profile *profile, const char *forma
     samples->columns = g_ptr_array_new();
     samples->frames = g_array_new(false, false, sizeof(struct frame));
     samples->depth = 0;
-    profile->info.kind = PROFILE_CPU;
+    profile->info.kind = PROFILE_EVENTS;
     profile->info.format = intern(format);
     return samples;
 }

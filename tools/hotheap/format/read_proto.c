@@ -141,6 +141,7 @@ static void read_origin(struct proto_file *proto, const Pprof__Origin *origin) {
     info->pid = origin->pid;
     info->cpu_time_ns = origin->cpu_time_nanos;
     info->lost_samples = origin->lost_samples;
+    info->kind = origin->of_perf_events ? PROFILE_EVENTS : PROFILE_OTHER;
 }
 
 static void read_facts(struct proto_file *proto) {

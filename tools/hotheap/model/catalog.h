@@ -52,6 +52,8 @@ struct node {
     uint32_t location;
 };
 
+#define CUT_STACK_NAME "[cut stack]" // stands in reports for the callers that a stack lacks
+
 // What values are attributed to. A profile's columns are indexed by sample.
 struct sample {
     uint32_t node; // ROOT_NODE for an empty stack

@@ -38,7 +38,8 @@ struct cohort {
     double objects_variance, bytes_variance;
 };
 
-enum profile_kind { PROFILE_OTHER, PROFILE_HEAP, PROFILE_CPU };
+// A profile of perf events has a column for each.
+enum profile_kind { PROFILE_OTHER, PROFILE_HEAP, PROFILE_CPU, PROFILE_EVENTS };
 
 // Resident memory, then the parts that it splits into.
 enum memory_part {

@@ -37,7 +37,7 @@ struct summary *summary_new(const struct hotheap_collector *collector) {
             profile_note(profile, "%s: %s", event->name, event->note);
     }
     summary->samples = profile_column(profile, COLUMN_SAMPLES, UNIT_COUNT);
-    profile->info.kind = PROFILE_CPU;
+    profile->info.kind = PROFILE_EVENTS;
     profile->info.host = intern(g_get_host_name());
     profile->info.start_ns = g_get_real_time() * 1000;
     return summary;

@@ -133,10 +133,6 @@ struct elf_file *locate_module(const struct symbol_options *options,
         *problem = g_strdup_printf("%s; names come from %s", mismatch, file->path);
     else if (mismatch)
         *problem = g_strdup_printf("%s; its addresses show as offsets", mismatch);
-    else if (!file && wanted->path[0] == '/')
-        *problem = g_strdup_printf("%s was not found, so its addresses show as offsets; give it as "
-                                   "BINARY, or use --sysroot or --debug-dir",
-                                   wanted->path);
     return file;
 }
 

@@ -14,7 +14,7 @@ struct wanted_module {
 };
 
 // The file that held the module's code or, failing that, a debug file that can stand in for it.
-// Returns NULL if there is neither. What the user should know is stored in `problem`, to be freed.
+// Returns NULL if there is neither. A file that was refused is described in `problem`, to be freed.
 struct elf_file *locate_module(const struct symbol_options *options,
                                const struct wanted_module *wanted, char **problem);
 

@@ -36,6 +36,8 @@ static struct elf_file *dwarf_file(const struct symbol_module *module) {
 static void open_files(struct symbol_module *module) {
     module->code = locate_module(module->options, &module->wanted, &module->problem);
     g_clear_pointer(&module->wanted.call_sites, g_array_unref);
+    if (!module->code && !module->problem && module->wanted.path[0] == '/')
+        module->lack = LACKS_FILE;
     if (!module->code)
         return;
     if (!elf_file_has_dwarf(module->code))
@@ -50,9 +52,7 @@ static void open_files(struct symbol_module *module) {
         debug_sections_prepare(dwarf, &module->line_sections);
     } else if (module->wanted.is_program && !module->debug && !module->problem &&
                !elf_file_section(module->code, ".symtab")) {
-        module->problem = g_strdup_printf("%s is stripped; to name all its functions, install its "
-                                          "debug file or give an unstripped copy as BINARY",
-                                          module->code->path);
+        module->lack = LACKS_SYMBOLS;
     }
 }
 

@@ -6,11 +6,14 @@
 
 enum { MAX_MODULE_READERS = 4 };
 
+enum symbol_lack { LACKS_NOTHING, LACKS_FILE, LACKS_SYMBOLS };
+
 struct symbol_module {
     const struct symbol_options *options;
     struct wanted_module wanted; // its strings are interned
     bool loaded;
-    char *problem;                                // why names are missing or doubtful, or NULL
+    enum symbol_lack lack;
+    char *problem;                                // a file that was refused and why, or NULL
     struct elf_file *code, *debug, *shared_debug; // any may be NULL
     struct symbol_table *symbols;                 // there whenever `code` is
     struct line_sections line_sections;

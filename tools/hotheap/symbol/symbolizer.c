@@ -224,6 +224,26 @@ static void note_problems(struct profile *profile, const struct symbol_module *m
                      module->code->path);
 }
 
+// One line for all the modules that lack the same, since a recording may hold hundreds.
+static void note_lack(struct symbolizer *symbolizer, struct profile *profile, enum symbol_lack lack,
+                      const char *of_one, const char *of_several) {
+    enum { MOST_LISTED = 3 };
+    const struct catalog *catalog = profile->catalog;
+    g_autoptr(GString) paths = g_string_new(NULL);
+    unsigned count = 0;
+    for (uint32_t id = NO_MODULE + 1; id < catalog->module_count; id++) {
+        const struct symbol_module *module =
+            symbolizer_catalog_module(symbolizer, &catalog->modules[id]);
+        if (module->lack == lack && count++ < MOST_LISTED)
+            g_string_append_printf(paths, "%s%s", paths->len ? ", " : "",
+                                   module->code ? module->code->path : module->wanted.path);
+    }
+    if (count > MOST_LISTED)
+        g_string_append_printf(paths, " and %u more", count - MOST_LISTED);
+    if (count > 0)
+        profile_note(profile, "%s %s", paths->str, count == 1 ? of_one : of_several);
+}
+
 static bool name_new_locations(struct symbolizer *symbolizer, const struct profile *profile,
                                GError **error) {
     struct catalog *catalog = profile->catalog;
@@ -279,5 +299,15 @@ bool symbolizer_resolve(struct symbolizer *symbolizer, struct profile *profile, 
     symbolizer->functions_done = catalog->function_count;
     for (uint32_t id = NO_MODULE + 1; id < catalog->module_count; id++)
         note_problems(profile, symbolizer_catalog_module(symbolizer, &catalog->modules[id]));
+    note_lack(symbolizer, profile, LACKS_FILE,
+              "was not found, so its addresses show as offsets; give it as BINARY, or use "
+              "--sysroot or --debug-dir",
+              "were not found, so their addresses show as offsets; use --sysroot or --debug-dir, "
+              "or give the program as BINARY");
+    note_lack(symbolizer, profile, LACKS_SYMBOLS,
+              "is stripped; to name all its functions, install its debug file or give an "
+              "unstripped copy as BINARY",
+              "are stripped; to name all their functions, install their debug files or use "
+              "--debug-dir");
     return true;
 }

@@ -66,8 +66,16 @@ static void add_churn(json_t *object, struct churn churn) {
     json_object_set_new(object, "short_lived", fraction(churn_short_lived_share(churn)));
 }
 
+static void add_origin(json_t *object, const char *key, const char *count_key,
+                       struct origin origin) {
+    if (origin.count == 0)
+        return;
+    json_object_set_new(object, key, json_text(origin.name));
+    json_object_set_new(object, count_key, json_integer(origin.count));
+}
+
 void json_print_table(const struct weights *weights, enum row_order order,
-                      const struct churn *churn) {
+                      const struct churn *churn, const struct origins *origins) {
     const struct measure *measure = weights->measure;
     g_autoptr(GArray) rows = table_rows(weights, order);
     g_autofree struct frame *lines = table_busiest_lines(weights);
@@ -81,6 +89,10 @@ void json_print_table(const struct weights *weights, enum row_order order,
             add_change(object, weights, row, &stacks[row->site]);
         if (churn && churn[row->site].objects > 0)
             add_churn(object, churn[row->site]);
+        if (origins) {
+            add_origin(object, "command", "commands", origins[row->site].command);
+            add_origin(object, "module", "modules", origins[row->site].module);
+        }
         json_array_append_new(objects, object);
     }
     json_t *report = report_object(measure->name, measure->unit, measure->total);

@@ -3,10 +3,11 @@
 
 #include "analyze/churn.h"
 #include "analyze/leaks.h"
+#include "analyze/origins.h"
 #include "analyze/table.h"
 
-// `churn` is by site, or NULL.
+// `churn` and `origins` are by site, or NULL.
 void json_print_table(const struct weights *weights, enum row_order order,
-                      const struct churn *churn);
+                      const struct churn *churn, const struct origins *origins);
 
 void json_print_leaks(const struct leaks *leaks, struct tree *tree);

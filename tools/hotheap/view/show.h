@@ -3,12 +3,13 @@
 
 #include "analyze/churn.h"
 #include "analyze/leaks.h"
+#include "analyze/origins.h"
 #include "analyze/outline.h"
 #include "analyze/table.h"
 
-// `churn` is by site, or NULL to leave its columns out.
+// `churn` and `origins` are by site, or NULL to leave their columns out.
 void show_top(const struct weights *weights, enum row_order order, const struct churn *churn,
-              uint32_t limit);
+              const struct origins *origins, uint32_t limit);
 
 // Each change, with the stacks behind it.
 void show_diff(const struct weights *weights, enum row_order order, uint32_t limit);

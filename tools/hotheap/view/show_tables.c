@@ -3,7 +3,7 @@
 #include "view/cells.h"
 #include "view/show.h"
 
-enum { CHURN_WIDTH = 11 };
+enum { CHURN_WIDTH = 11, ORIGIN_NAME_LIMIT = 24 };
 // A further stack is shown under a change if it is at least this part of the first.
 static const double NOTABLE_STACK = 0.1;
 
@@ -23,6 +23,44 @@ static void print_churn_cells(struct churn churn) {
     cells_text(optional_value(churn_mean_lifetime(churn), UNIT_NANOSECONDS).text, CHURN_WIDTH,
                STYLE_PLAIN);
     cells_text(optional_share(churn_short_lived_share(churn)).text, SHARE_WIDTH, STYLE_PLAIN);
+}
+
+// `libc.so.6`, or `cc1plus +2` if there are two more.
+static char *origin_text(struct origin origin, bool is_path) {
+    if (origin.count == 0)
+        return g_strdup("");
+    g_autofree char *base = is_path ? g_path_get_basename(origin.name) : NULL;
+    g_autofree char *name = text_name(base ?: origin.name, ORIGIN_NAME_LIMIT);
+    return origin.count > 1 ? g_strdup_printf("%s +%u", name, origin.count - 1)
+                            : g_steal_pointer(&name);
+}
+
+// A column that is as wide as its widest cell. Cell 0 is the heading.
+struct text_column {
+    GPtrArray *cells;
+    int width;
+};
+
+static struct text_column origin_column(const struct origins *origins, const GArray *rows,
+                                        guint shown, bool of_modules) {
+    struct text_column column = {.cells = g_ptr_array_new_with_free_func(g_free)};
+    g_ptr_array_add(column.cells, g_strdup(of_modules ? "module" : "command"));
+    for (guint i = 0; i < shown; i++) {
+        const struct origins *both = &origins[g_array_index(rows, struct row, i).site];
+        g_ptr_array_add(column.cells,
+                        origin_text(of_modules ? both->module : both->command, of_modules));
+    }
+    for (guint i = 0; i <= shown; i++)
+        column.width = MAX(column.width, (int)g_utf8_strlen(column.cells->pdata[i], -1));
+    return column;
+}
+
+static void print_text_cells(const struct text_column *columns, guint count, guint cell) {
+    for (guint i = 0; i < count; i++) {
+        const char *text = columns[i].cells->pdata[cell];
+        printf("  %s%s%s%*s", text_style(cell ? STYLE_FAINT : STYLE_BOLD), text,
+               text_style(STYLE_PLAIN), columns[i].width - (int)g_utf8_strlen(text, -1), "");
+    }
 }
 
 static void print_name_heading(const struct tree *tree) {
@@ -53,7 +91,7 @@ static GArray *visible_rows(const struct weights *weights, enum row_order order,
 }
 
 void show_top(const struct weights *weights, enum row_order order, const struct churn *churn,
-              uint32_t limit) {
+              const struct origins *origins, uint32_t limit) {
     const struct measure *measure = weights->measure;
     bool nested = weights->tree->grouping < BY_THREAD;
     g_autoptr(GArray) rows = visible_rows(weights, order, true);
@@ -61,6 +99,10 @@ void show_top(const struct weights *weights, enum row_order order, const struct 
     cells_headline(measure);
     if (rows->len == 0)
         return;
+    guint shown = cells_limited(rows->len, limit), origin_count = origins ? 2 : 0;
+    struct text_column origin_columns[2];
+    for (guint i = 0; i < origin_count; i++)
+        origin_columns[i] = origin_column(origins, rows, shown, i == 1);
 
     cells_text("self", VALUE_WIDTH, STYLE_BOLD);
     cells_text("%", SHARE_WIDTH, STYLE_BOLD);
@@ -77,9 +119,9 @@ void show_top(const struct weights *weights, enum row_order order, const struct 
         cells_text("lifetime", CHURN_WIDTH, STYLE_BOLD);
         cells_text("<1 ms", SHARE_WIDTH, STYLE_BOLD);
     }
+    print_text_cells(origin_columns, origin_count, 0);
     print_name_heading(weights->tree);
 
-    guint shown = cells_limited(rows->len, limit);
     for (guint i = 0; i < shown; i++) {
         const struct row *row = &g_array_index(rows, struct row, i);
         cells_amount(measure, row->flat);
@@ -92,8 +134,11 @@ void show_top(const struct weights *weights, enum row_order order, const struct 
         }
         if (churn)
             print_churn_cells(churn[row->site]);
+        print_text_cells(origin_columns, origin_count, i + 1);
         cells_site(weights->tree, row->site, lines[row->site]);
     }
+    for (guint i = 0; i < origin_count; i++)
+        g_ptr_array_unref(origin_columns[i].cells);
     print_ending(weights, rows, shown);
 }
 

@@ -75,6 +75,8 @@ const char *text_measure_name(const struct measure *measure) {
         {COLUMN_ALLOC_SPACE, "allocated bytes"},
         {COLUMN_ALLOC_OBJECTS, "allocations"},
         {COLUMN_CPU, "CPU time"},
+        {"cpu-clock", "CPU time"},
+        {"task-clock", "CPU time"},
     };
     if (measure->is_wall_time)
         return "wall-clock time";
