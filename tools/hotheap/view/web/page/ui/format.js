@@ -83,7 +83,7 @@ export function formatFully(measure, amount) {
 /** @param {number} seconds */
 export function formatDuration(seconds) {
   const [size, unit] = seconds >= 172800 ? [86400, 'd'] : seconds >= 7200 ? [3600, 'h'] :
-    seconds >= 120 ? [60, 'min'] : [1, 's'];
+    seconds >= 120 ? [60, 'min'] : seconds > 0 && seconds < 1 ? [0.001, 'ms'] : [1, 's'];
   return `${Number((seconds / size).toPrecision(3))} ${unit}`;
 }
 

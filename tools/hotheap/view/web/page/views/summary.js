@@ -21,6 +21,7 @@ const CALLERS_IN_LINE = 12;
  */
 function stacksCell(profile, stacks) {
   const callers = stacks[0].frames.slice(1, CALLERS_IN_LINE).map((fn) => profile.names[fn]);
+  if (callers.includes('main')) callers.length = callers.indexOf('main') + 1;
   const details = html('details', {}, html('summary', {}, callers.join(' ← ') || 'no callers'));
   details.addEventListener('toggle', () => details.append(...stacks.flatMap(({title, frames}) => [
     remark(title),

@@ -1,4 +1,4 @@
-// A series over time: the chosen value by function, and what resident memory is made of.
+// A series over time: the chosen value by site, and what resident memory is made of.
 
 import {history} from 'analyze/history.js';
 import {BAND_COLOURS} from 'ui/colours.js';
@@ -28,17 +28,21 @@ let latest;
 function valueChart({profile, choice}) {
   const key = JSON.stringify({...choice, at: 0, base: 0});
   if (latest?.key !== key) latest = {key, result: history(profile, choice, BAND_COLOURS.length - 1)};
-  const {functions, bands} = latest.result;
+  const {sites, bands} = latest.result;
+  /** @param {number[]} site */
+  const label = ([fn, wrapper]) => html('span', {class: 'name'}, functionLink(profile, fn),
+    wrapper !== undefined && html('span', {class: 'remark', title: profile.names[wrapper]},
+      ` → ${profile.names[wrapper]}`));
   const {dumps} = profile.facts;
   return chart({
     id: 'value-chart',
-    title: `${capitalized(choice.column.title)} by function`,
+    title: `${capitalized(choice.column.title)} by site`,
     hint: 'Drag to compare two dumps',
     unit: choice.column.unit,
     dumps,
     // The first is on top, where its slope cannot tilt the others.
-    bands: bands.map((values, i) => (i < functions.length ?
-      {label: functionLink(profile, functions[i]), colour: BAND_COLOURS[i], values} :
+    bands: bands.map((values, i) => (i < sites.length ?
+      {label: label(sites[i]), colour: BAND_COLOURS[i], values} :
       {label: html('span', {}, 'all others'), colour: 'var(--rest)', values}))
       .filter(({values}) => values.some((value) => value >= 0.5)).reverse(),
     totals: dumps.map((_, dump) => bands.reduce((sum, band) => sum + band[dump], 0)),
