@@ -6,7 +6,7 @@ import re
 import pytest
 
 from harness import SOURCE, dumps, hotheap, preloaded, program, report, rows_by_name
-from views.made_up import Row, folded, heap_dump
+from views.made_up import Row, folded, heap_dump, series
 from web.page import Page
 
 KIB, MIB = 2**10, 2**20
@@ -149,6 +149,22 @@ def test_a_series_without_leaks_opens_at_its_peak(page, tmp_path):
     assert page.text("#title").endswith("4 dumps")
     assert page.texts("#view h2")[:2] == ["No suspected leaks", "Hottest functions"]
     assert page.text("#headline") == "Live bytes: 9.00 MiB"
+
+
+def test_the_timeline_looks_through_a_wrapper_of_malloc(page, tmp_path):
+    curves = {
+        "main;parse;new_string;xmalloc": [1 * MIB, 6 * MIB],
+        "main;log;new_string;xmalloc": [3 * MIB, 3 * MIB],
+        "main;open": [MIB, MIB],
+        "main;speck": [100, 100],
+    }
+    page.report(series(tmp_path, curves))
+    assert page.texts("#value-chart li") == [
+        "parse → xmalloc 6.00 MiB",
+        "log → xmalloc 3.00 MiB",
+        "open 1.00 MiB",
+        "all others 100 B",
+    ]
 
 
 def test_pickers_and_links(page, server):
@@ -345,6 +361,15 @@ def test_values_and_errors_agree_with_the_text_commands(page, tmp_path):
     page.go("view=functions&at=3")
     page.pick("label", "put")
     same_as_text(page, "top", "--label", "put", files[2])
+
+    page.go("view=graph&nodes=15&base=2&at=5")
+    dot = hotheap("graph", "-n15", "--edge-fraction=0.005", "--base", files[1], files[4]).stdout
+    names = dict(re.findall(r'(n\d+) \[label="(\w+)', dot))
+    assert sorted(page.texts(".node .title")) == sorted(names.values())
+    assert sorted(re.sub(r" [±(].*", "", text) for text in page.texts(".edge title")) == sorted(
+        f"{names[caller]} → {names[callee]} {value}"
+        for caller, callee, value in re.findall(r'(n\d+) -> (n\d+) \[label=" ([^"]+)', dot)
+    )
 
     page.go("view=graph&nodes=80")
     boxes = page.each(".node rect", "it.getBoundingClientRect().toJSON()")
