@@ -6,6 +6,7 @@
 #include "alloc/shelf.h"
 #include "alloc/store.h"
 #include "base/memory.h"
+#include "base/residency.h"
 
 static size_t less(size_t whole, size_t part) {
     return whole - HH_MIN(whole, part);

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include "base/residency.h"
 #include "base/syscall.h"
 
 #include <string.h>
@@ -67,19 +68,6 @@ void hh_clear(void *start, size_t size) {
         whole = 0;
     memset(start, 0, head);
     memset((char *)start + head + whole, 0, size - head - whole);
-}
-
-size_t hh_resident_bytes(const void *start, size_t size) {
-    unsigned char present[512];
-    size_t page = hh_os_page_size(), resident = 0;
-    for (size_t done = 0; done < size; done += sizeof present * page) {
-        size_t pages = HH_MIN(sizeof present, (size - done + page - 1) / page);
-        if (HH_SYSCALL(SYS_mincore, (const char *)start + done, pages * page, present) != 0)
-            continue;
-        for (size_t i = 0; i < pages; i++)
-            resident += present[i] & 1;
-    }
-    return resident * page;
 }
 
 static void add_chunk(struct chunk *full, struct chunk *fresh, enum hh_use use) {

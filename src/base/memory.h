@@ -15,7 +15,6 @@ void hh_unmap(void *start, size_t size, enum hh_use use);
 // Resizes a mapping where it is, or moves it over `target`, a mapping of the new size.
 bool hh_remap(void *start, size_t size, size_t new_size, void *target, enum hh_use use);
 bool hh_advise(void *start, size_t size, int advice);
-size_t hh_resident_bytes(const void *start, size_t size);
 
 // Zeroes memory, by giving its whole pages back to the kernel if it can.
 void hh_clear(void *start, size_t size);

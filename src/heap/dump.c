@@ -1,6 +1,7 @@
 // The text of a heap dump, as docs/reference/profile-format.md gives it.
 #include "heap/dump.h"
 
+#include "base/message.h"
 #include "base/text.h"
 #include "heap/heap.h"
 #include "heap/resident.h"
@@ -111,6 +112,15 @@ static void write_cohorts(struct hh_output *out, hh_row end) {
         write_cohort(out, &table[i]);
 }
 
+static void note_unrecorded(struct hh_output *out) {
+    static bool told;
+    if (!told)
+        hh_message(HH_WARNING, "hotheap: the profiler ran out of memory, so dumps lack samples");
+    told = true;
+    hh_output_print(out, "# note: %lu samples are missing, as the profiler ran out of memory\n",
+                    hh_session.unrecorded);
+}
+
 static void write_heading(struct hh_output *out, struct hh_row_snapshot total) {
     // Go's pprof drops two columns when both pairs are equal.
     if (total.allocated_objects == total.live_objects && total.allocated_bytes == total.live_bytes)
@@ -124,8 +134,7 @@ static void write_heading(struct hh_output *out, struct hh_row_snapshot total) {
     else
         hh_output_print(out, "# sample: %s\n", sample == HH_SAMPLE_EXACT ? "exact" : "auto");
     if (hh_session.unrecorded)
-        hh_output_print(out, "# note: %lu samples are missing, as the profiler ran out of memory\n",
-                        hh_session.unrecorded);
+        note_unrecorded(out);
     hh_write_resident(out, total.live_bytes);
 }
 

@@ -3,6 +3,7 @@
 #include "alloc/statistics.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/residency.h"
 
 struct process_memory {
     uint64_t resident, files;
@@ -38,6 +39,10 @@ void hh_write_resident(struct hh_output *out, uint64_t live) {
     uint64_t in_heap = hh_alloc_resident_bytes();
     uint64_t metadata = hh_permanent_resident_bytes(HH_USE_METADATA);
     uint64_t profiler = hh_permanent_resident_bytes(HH_USE_PROFILER);
+    if (!hh_residency_is_known()) {
+        hh_output_print(out, "# note: in this sandbox, untouched memory counts as resident\n");
+        in_heap = heap.mapped - heap.store_clean;
+    }
     struct process_memory process = read_statm();
     if (!process.resident) {
         hh_output_print(out,
