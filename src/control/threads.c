@@ -9,12 +9,16 @@
 // Ours need a few pages. The rest is for the program's handlers that ask for an alternate stack
 // without having one.
 #define SIGNAL_STACK_SIZE (128 * HH_KIB)
+// A stack of the program's that is smaller may not hold a sample's frame on top of its handler's,
+// and the kernel kills for that. Larger ones stay, since some programs count on their address.
+#define LEAST_SIGNAL_STACK (16 * HH_KIB)
 // Linux 6.13: a guard page that does not split the mapping.
 #define ADVICE_GUARD 102
 
 // Stays with a record of the registry from one thread to the next.
 struct part {
     void *signal_stack;
+    stack_t replaced; // what the program believes it has while ours is in use
 };
 
 static _Atomic unsigned program_threads = 1;
@@ -26,19 +30,33 @@ static int set_signal_stack(const stack_t *stack, stack_t *old) {
     return (int)HH_SYSCALL(SYS_sigaltstack, stack, old);
 }
 
-static int use_own_stack(stack_t *old) {
-    return set_signal_stack(&(stack_t){.ss_sp = signal_stack, .ss_size = SIGNAL_STACK_SIZE}, old);
+static void replace_if_unfit(struct part *part, stack_t stack) {
+    if (stack.ss_flags & SS_DISABLE)
+        stack = (stack_t){.ss_flags = SS_DISABLE};
+    if (stack.ss_size < LEAST_SIGNAL_STACK) {
+        part->replaced = stack;
+        set_signal_stack(&(stack_t){.ss_sp = signal_stack, .ss_size = SIGNAL_STACK_SIZE}, NULL);
+    }
 }
 
 int hh_program_sigaltstack(const stack_t *stack, stack_t *old) {
-    int error = set_signal_stack(stack, old);
-    if (error || !signal_stack)
-        return error;
-    if (stack && (stack->ss_flags & SS_DISABLE))
-        use_own_stack(NULL);
-    if (old && old->ss_sp == signal_stack)
-        *old = (stack_t){.ss_flags = SS_DISABLE};
-    return 0;
+    if (!signal_stack)
+        return set_signal_stack(stack, old);
+    struct part *part = HH_LOAD(hh_this_thread->parts[HH_PART_SIGNALS]);
+    hh_signals mask = hh_block_signals();
+    stack_t before = {0};
+    int error = set_signal_stack(stack, &before);
+    if (before.ss_sp == signal_stack) {
+        int in_use = part->replaced.ss_size ? before.ss_flags & SS_ONSTACK : 0;
+        before = part->replaced;
+        before.ss_flags |= in_use;
+    }
+    if (!error && stack)
+        replace_if_unfit(part, *stack);
+    if (!error && old)
+        *old = before;
+    hh_restore_signals(mask);
+    return error;
 }
 
 static void end_thread(struct hh_thread *thread, bool vanished) {
@@ -72,20 +90,23 @@ static void *make_signal_stack(void) {
     return guard + page;
 }
 
-static void give_signal_stack(struct part *part) {
+// A thread that has just begun has no stack of the program's.
+static void give_signal_stack(struct part *part, bool just_begun) {
     if (!part || signal_stack)
         return;
     if (!part->signal_stack)
         part->signal_stack = make_signal_stack();
     signal_stack = part->signal_stack;
-    stack_t old;
-    if (signal_stack && use_own_stack(&old) == 0 && !(old.ss_flags & SS_DISABLE))
-        set_signal_stack(&old, NULL);
+    stack_t programs = {.ss_flags = SS_DISABLE};
+    if (!just_begun)
+        set_signal_stack(NULL, &programs);
+    if (signal_stack)
+        replace_if_unfit(part, programs);
 }
 
 void hh_threads_give_signal_stacks(void) {
     giving_stacks = true;
-    give_signal_stack(own_part());
+    give_signal_stack(own_part(), false);
 }
 
 void hh_threads_expect_one(void) {
@@ -103,7 +124,7 @@ void hh_threads_begin(hh_signals hidden) {
     struct part *part = own_part();
     counted = true;
     if (HH_LOAD(giving_stacks))
-        give_signal_stack(part);
+        give_signal_stack(part, true);
     hh_signals_thread_start(hidden);
 }
 
