@@ -18,13 +18,11 @@ HH_INLINE hh_signals hh_mask_signals(int how, hh_signals signals) {
     return before;
 }
 
-HH_INLINE hh_signals hh_block_signals(void) {
-    return hh_mask_signals(SIG_BLOCK, HH_ALL_SIGNALS);
-}
-
-HH_INLINE void hh_restore_signals(hh_signals before) {
-    hh_mask_signals(SIG_SETMASK, before);
-}
+// A pair, between which nothing may unblock a signal. Pairs inside it cost no system call.
+hh_signals hh_block_signals(void);
+void hh_restore_signals(hh_signals before);
+// Whether this thread is between such a pair, and so may hold a lock that handlers take.
+bool hh_signals_are_held(void);
 
 // The word of a sigset_t that the kernel reads.
 HH_INLINE hh_signals *hh_signals_in(sigset_t *set) {

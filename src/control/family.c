@@ -124,6 +124,7 @@ static bool find_rank(char *suffix, size_t size) {
 struct hh_series_name hh_family_name(enum hh_series series) {
     static char rank[48];
     bool heap = series == HH_SERIES_HEAP, unknown_rank = find_rank(rank, sizeof rank);
+    bool follows_exec = fields[EXEC_PID] && fields[EXEC_PID] == (uint64_t)getpid();
     return (struct hh_series_name){
         .name = heap ? hh_settings.heap_name : hh_settings.cpu_name,
         .directory = *directory ? directory : NULL,
@@ -133,7 +134,7 @@ struct hh_series_name hh_family_name(enum hh_series series) {
         .child = is_child,
         .numbered = !heap && hh_settings.cpu_toggle_signal,
         .delete_earlier = heap && hh_settings.cleanup,
-        .progress = fields[EXEC_PID] == (uint64_t)getpid() ? fields[PROGRESS + series] : 0,
+        .progress = follows_exec ? fields[PROGRESS + series] : 0,
     };
 }
 

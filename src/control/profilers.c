@@ -84,13 +84,25 @@ static void finish(const char *cause) {
     leave(before);
 }
 
+// Not in a vfork child, nor in a sandbox's handler of SIGSYS that one of our own calls has set off.
+static bool may_write(void) {
+    return !hh_signals_are_held() && hh_writer_is_ours();
+}
+
+// Without us the first fatal signal would have ended the process already, so no later ending may
+// overtake it.
+static void give_way_to_death(void) {
+    hh_signals before = hh_block_signals();
+    HH_SYSCALL(SYS_nanosleep, &(struct timespec){.tv_sec = 5});
+    hh_restore_signals(before);
+}
+
 void hh_profilers_finish(bool abrupt) {
-    if (!hh_writer_is_ours() || (abrupt && is_idle_child()))
+    if (!may_write() || (abrupt && !dying && is_idle_child()))
         return;
     finish(NULL);
-    // Without us the signal would have ended the process already, so it must not lose the race.
     if (dying)
-        HH_SYSCALL(SYS_nanosleep, &(struct timespec){.tv_sec = 5});
+        give_way_to_death();
 }
 
 static void save(const char *reason, hh_series_progress progress[HH_SERIES_COUNT]) {
@@ -106,6 +118,8 @@ static void save(const char *reason, hh_series_progress progress[HH_SERIES_COUNT
     for (int series = 0; series < HH_SERIES_COUNT; series++)
         progress[series] = hh_series_release(series);
     leave(before);
+    if (dying)
+        give_way_to_death();
 }
 
 void hh_profilers_save(const char *reason) {
@@ -114,15 +128,17 @@ void hh_profilers_save(const char *reason) {
 }
 
 static void last_words(int number, bool certain) {
-    if (!hh_writer_is_ours())
+    if (!may_write())
         return;
     char cause[32];
     const char *name = sigabbrev_np(number);
     hh_format(cause, sizeof cause, "%s SIG%s", certain ? "Killed by" : "Raised",
               name ? name : "RT");
     if (certain) {
-        dying = true;
+        bool second = atomic_exchange(&dying, true);
         finish(cause);
+        if (second)
+            give_way_to_death();
     } else {
         save(cause, (hh_series_progress[HH_SERIES_COUNT]){0});
     }
@@ -280,6 +296,7 @@ void hh_profilers_after_fork(void) {
         return;
     hh_family_after_fork();
     hush_if_child();
+    hh_signals_watch_death(last_words);
     hh_series_after_fork(hh_settings.children);
     hh_stacks_after_fork();
     hh_heap_after_fork();

@@ -3,13 +3,16 @@
 #include "control/libc.h"
 #include "profile/writer.h"
 
+#include <sys/single_threaded.h>
+
 #define FAULTS                                                                                     \
     (HH_SIGNAL(SIGSEGV) | HH_SIGNAL(SIGBUS) | HH_SIGNAL(SIGILL) | HH_SIGNAL(SIGFPE) |              \
      HH_SIGNAL(SIGTRAP))
 #define NOT_FATAL                                                                                  \
     (HH_SIGNAL(SIGCHLD) | HH_SIGNAL(SIGCONT) | HH_SIGNAL(SIGURG) | HH_SIGNAL(SIGWINCH) |           \
      HH_SIGNAL(SIGSTOP) | HH_SIGNAL(SIGTSTP) | HH_SIGNAL(SIGTTIN) | HH_SIGNAL(SIGTTOU))
-#define STANDARD_FATAL ((HH_SIGNAL(32) - 1) & ~NOT_FATAL & ~HH_SIGNAL(SIGKILL))
+// Not SIGSYS: it comes from a sandbox, which would forbid our last words too.
+#define STANDARD_FATAL ((HH_SIGNAL(32) - 1) & ~NOT_FATAL & ~HH_SIGNAL(SIGKILL) & ~HH_SIGNAL(SIGSYS))
 
 // Every handler can be called with three arguments, as the kernel does.
 typedef void handler(int, siginfo_t *, void *);
@@ -43,7 +46,7 @@ static void die(int number, siginfo_t *info, ucontext_t *context) {
     // The first process of a container is immune to default actions.
     if ((HH_SIGNAL(number) & NOT_FATAL) || (getpid() == 1 && !is_fault))
         return;
-    hh_block_signals();
+    hh_mask_signals(SIG_BLOCK, HH_ALL_SIGNALS);
     if (say_last_words)
         say_last_words(number, true);
     // The same signal strikes again when this handler has returned, so that a core dump shows the
@@ -80,8 +83,9 @@ static bool listen_first(int number, siginfo_t *info, ucontext_t *context) {
         errno = saved_errno;
     }
     if (for_program)
-        hh_restore_signals(*hh_signals_in(&context->uc_sigmask) | wanted[number].mask |
-                           (wanted[number].flags & SA_NODEFER ? 0 : HH_SIGNAL(number)));
+        hh_mask_signals(SIG_SETMASK,
+                        *hh_signals_in(&context->uc_sigmask) | wanted[number].mask |
+                            (wanted[number].flags & SA_NODEFER ? 0 : HH_SIGNAL(number)));
     return for_program;
 }
 
@@ -157,12 +161,40 @@ int hh_program_sigaction(int number, const struct sigaction *action, struct siga
     return result;
 }
 
+static int lowest(hh_signals signals) {
+    return __builtin_ctzll(signals) + 1;
+}
+
 static void take_over(hh_signals signals) {
     for (; signals; signals &= signals - 1) {
-        int number = __builtin_ctzll(signals) + 1;
         struct sigaction action;
-        if (hh_program_sigaction(number, NULL, &action) == 0)
-            hh_program_sigaction(number, &action, NULL);
+        if (hh_program_sigaction(lowest(signals), NULL, &action) == 0)
+            hh_program_sigaction(lowest(signals), &action, NULL);
+    }
+}
+
+// The same with one system call for each signal that has its default action, as nearly all do. The
+// others have the wrong action for a moment, so no other thread may be there to receive them.
+static void take_over_alone(hh_signals signals) {
+    hh_signals before = hh_block_signals();
+    for (; signals; signals &= signals - 1) {
+        int number = lowest(signals);
+        struct sigaction stand_in = stand_in_for(number, (struct sigaction){0}), old;
+        if (hh_libc()->sigaction(number, &stand_in, &old) != 0)
+            continue;
+        if (old.sa_sigaction == DEFAULT)
+            remember(number, old);
+        else
+            hh_program_sigaction(number, &old, NULL);
+    }
+    hh_restore_signals(before);
+}
+
+static void hand_back(hh_signals signals) {
+    for (; signals; signals &= signals - 1) {
+        struct sigaction action;
+        if (hh_program_sigaction(lowest(signals), NULL, &action) == 0)
+            hh_libc()->sigaction(lowest(signals), &action, NULL);
     }
 }
 
@@ -185,8 +217,11 @@ void hh_signals_obey(int number, void (*obey)(int)) {
 
 void hh_signals_watch_death(void (*last_words)(int, bool)) {
     say_last_words = last_words;
-    watched = getpid() == 1 ? FAULTS : STANDARD_FATAL;
-    take_over(watched);
+    // Only faults can kill the first process of a container.
+    hh_signals fatal = getpid() == 1 ? FAULTS : STANDARD_FATAL;
+    hand_back(watched & ~fatal & ~listened);
+    hh_signals added = fatal & ~atomic_exchange(&watched, fatal);
+    (__libc_single_threaded ? take_over_alone : take_over)(added);
 }
 
 int hh_program_sigmask(int how, const sigset_t *set, sigset_t *old) {

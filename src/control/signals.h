@@ -11,7 +11,8 @@ void hh_signals_sample_on(int number, bool (*take)(const siginfo_t *info, void *
 void hh_signals_obey(int number, void (*obey)(int number));
 
 // `last_words` runs when a signal is about to end the process. It is not `certain` when the
-// program's handler for SIGABRT has returned to what may be abort.
+// program's handler for SIGABRT has returned to what may be abort. To be repeated in a forked
+// child, for which other signals may be fatal.
 void hh_signals_watch_death(void (*last_words)(int number, bool certain));
 
 // What the program gets for sigaction and pthread_sigmask.

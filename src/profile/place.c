@@ -21,7 +21,7 @@ static bool is_planted(const char *path, const struct stat *entry) {
            ((parent.st_mode & S_IWOTH) && parent.st_uid != entry->st_uid);
 }
 
-int hh_place_check(const char *path) {
+static int check_each_directory(const char *path) {
     for (const char *end = strchr(path + 1, '/'); end; end = strchr(end + 1, '/')) {
         char directory[HH_PATH_ROOM];
         hh_format(directory, sizeof directory, "%.*s", (int)(end - path), path);
@@ -33,6 +33,23 @@ int hh_place_check(const char *path) {
             return -EACCES;
     }
     return 0;
+}
+
+int hh_place_check(const char *path) {
+    // While a name leads to the directory that has passed, the way there does not matter.
+    static char passed_name[HH_PATH_ROOM];
+    static struct stat passed;
+    char name[HH_PATH_ROOM];
+    hh_format(name, sizeof name, "%.*s/", (int)(strrchr(path, '/') - path), path);
+    struct stat found;
+    int error = hh_stat(name, &found);
+    if (error || (hh_same_file(&found, &passed) && strcmp(name, passed_name) == 0))
+        return error;
+    if ((error = check_each_directory(path)) == 0) {
+        hh_format(passed_name, sizeof passed_name, "%s", name);
+        passed = found;
+    }
+    return error;
 }
 
 static bool names_a_descriptor(const char *path) {

@@ -29,7 +29,9 @@ static void run_current_job(void) {
 }
 
 static HH_NOINLINE void switch_to_job(void) {
-    getcontext(&worker);
+    if (!worker.uc_stack.ss_size)
+        getcontext(&worker);
+    *hh_signals_in(&worker.uc_sigmask) = HH_ALL_SIGNALS;
     worker.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
     worker.uc_link = &caller;
     makecontext(&worker, run_current_job, 0);

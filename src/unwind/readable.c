@@ -51,7 +51,7 @@ static uintptr_t bottom_of_stack(uintptr_t descriptor) {
 
 void hh_readable_start(void) {
     pthread_t unknown = 0;
-    if (gettid() == getpid())
+    if (!HH_LOAD(main_thread) && gettid() == getpid())
         atomic_compare_exchange_strong(&main_thread, &unknown, pthread_self());
 }
 

@@ -19,10 +19,6 @@ static HH_THREAD_LOCAL struct {
 } forking;
 
 static void prepare(void) {
-    // No handler may find the child half-made, and no signal may restart a slow fork for ever.
-    forking.profiling = hh_writer_is_ours();
-    if (forking.profiling)
-        forking.mask = hh_block_signals();
     // As in libc, so that the only thread may fork in a handler that has interrupted malloc.
     forking.locked = !__libc_single_threaded;
     if (forking.locked) {
@@ -32,6 +28,11 @@ static void prepare(void) {
         hh_threads_lock();
         hh_alloc_lock_all();
     }
+    // No handler may find the child half-made, and no signal may restart a slow fork for ever.
+    // Only now: a collector may have stopped a lock's holder, and be waiting to stop this thread.
+    forking.profiling = hh_writer_is_ours();
+    if (forking.profiling)
+        forking.mask = hh_block_signals();
 }
 
 static void unlock(void (*unlock_stdio)(void)) {

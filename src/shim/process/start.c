@@ -3,6 +3,8 @@
 #include "control/threads.h"
 #include "shim/process/wrapper.h"
 
+#include <sys/single_threaded.h>
+
 void hh_start(void) {
     static _Atomic bool started;
     if (atomic_exchange(&started, true))
@@ -20,7 +22,7 @@ void hh_start(void) {
 // The priority puts it before a program's own constructors when it is linked from the archive.
 __attribute__((constructor(101))) static void start_on_load(void) {
     // Under dlopen this may be any thread.
-    if (gettid() == getpid())
+    if (__libc_single_threaded || gettid() == getpid())
         hh_threads_begin(0);
     hh_start();
 }
