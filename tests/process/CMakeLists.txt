@@ -3,7 +3,11 @@ add_library(process_plugin MODULE plugin.c)
 target_compile_options(process_neighbour PRIVATE -g -fno-builtin)
 target_compile_options(process_plugin PRIVATE -g -fno-builtin)
 
-add_library(process_steps OBJECT actor.c steps_faults.c steps_life.c steps_signals.c steps_stress.c)
+add_library(process_steps OBJECT actor.c bare.c steps_faults.c steps_life.c steps_signals.c
+            steps_stacks.c steps_stress.c)
+target_link_libraries(process_steps PUBLIC m)
+set_source_files_properties(bare.c PROPERTIES COMPILE_OPTIONS
+                            "-fno-asynchronous-unwind-tables;-fno-unwind-tables;-fomit-frame-pointer")
 target_compile_options(process_steps PRIVATE -g -fno-builtin -fno-optimize-sibling-calls)
 
 hotheap_test_program(actor)

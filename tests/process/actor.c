@@ -66,7 +66,8 @@ void spin(long milliseconds) {
 }
 
 static const struct step *find_step(const char *name) {
-    const struct step *lists[] = {life_steps, signal_steps, fault_steps, stress_steps, NULL};
+    const struct step *lists[] = {life_steps,   signal_steps, fault_steps,
+                                  stress_steps, stack_steps,  NULL};
     for (const struct step **list = lists; *list; list++)
         for (const struct step *step = *list; step->name; step++)
             if (strcmp(step->name, name) == 0)

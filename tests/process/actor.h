@@ -11,7 +11,7 @@ struct step {
 };
 
 // Each list ends with an empty step.
-extern const struct step life_steps[], signal_steps[], fault_steps[], stress_steps[];
+extern const struct step life_steps[], signal_steps[], fault_steps[], stress_steps[], stack_steps[];
 
 // The words that this thread has yet to read.
 extern __thread char **script;
@@ -31,6 +31,11 @@ void say(const char *text);
 void say_number(const char *name, long value);
 void pause_for(long milliseconds);
 void spin(long milliseconds);
+// Memory with an unreadable page below it.
+char *guarded_stack(size_t size);
+
+// Runs a block from a function that has neither unwind data nor a frame pointer.
+void bare_step(void);
 
 // From a library whose constructor runs before that of a preloaded one.
 void neighbour_allocate(void);

@@ -7,7 +7,9 @@ import shlex
 import signal
 import socket
 import subprocess
+import tempfile
 import time
+from pathlib import Path
 
 import pytest
 
@@ -160,6 +162,14 @@ def serving(command, **options):
         finally:
             if server.poll() is None:
                 os.killpg(server.pid, signal.SIGKILL)
+
+
+@contextlib.contextmanager
+def shared_directory():
+    """A directory like /tmp, which other users can reach."""
+    with tempfile.TemporaryDirectory() as name:
+        os.chmod(name, 0o1777)
+        yield Path(name)
 
 
 def free_port():

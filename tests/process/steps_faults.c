@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fenv.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sched.h>
@@ -25,7 +26,7 @@ static void install_filter(struct sock_filter *filter, size_t size) {
     REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
 }
 
-// deny CALL ERRNO. `write` is denied only above standard error.
+// deny CALL ERRNO. `write` is denied only above standard error. An ERRNO of 0 raises SIGSYS.
 static void deny(void) {
     static const struct {
         const char *name;
@@ -40,6 +41,7 @@ static void deny(void) {
         {"close_range", SYS_close_range},
         {"clone3", SYS_clone3},
         {"sigaltstack", SYS_sigaltstack},
+        {"perf_event_open", SYS_perf_event_open},
     };
     const char *name = take_word();
     size_t call = 0;
@@ -51,7 +53,7 @@ static void deny(void) {
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 3),
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
         BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, number == SYS_write ? 3 : 0, 0, 1),
-        RETURN(SECCOMP_RET_ERRNO | error),
+        RETURN(error ? SECCOMP_RET_ERRNO | error : SECCOMP_RET_TRAP),
         RETURN(SECCOMP_RET_ALLOW),
     };
     install_filter(filter, sizeof filter);
@@ -76,10 +78,27 @@ static void sandbox(void) {
     install_filter(filter, sizeof filter);
 }
 
+// allow NUMBER,NUMBER,... Other calls are fatal.
+static void allow(void) {
+    struct sock_filter filter[2048] = {LOAD_NUMBER}, *end = filter + 1;
+    for (char *at = (char *)take_word(); *at; at += *at == ',') {
+        struct sock_filter rule[] = {ON_CALL((unsigned)strtoul(at, &at, 10), SECCOMP_RET_ALLOW)};
+        end = mempcpy(end, rule, sizeof rule);
+    }
+    *end++ = (struct sock_filter)RETURN(SECCOMP_RET_KILL_PROCESS);
+    install_filter(filter, (size_t)(end - filter) * sizeof *filter);
+}
+
+// As gfortran's -ffpe-trap does.
+static void trap_arithmetic(void) {
+    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW);
+}
+
 static void limit(void) {
     const char *name = take_word();
     int resource = strcmp(name, "file-size") == 0     ? RLIMIT_FSIZE
                    : strcmp(name, "descriptors") == 0 ? RLIMIT_NOFILE
+                   : strcmp(name, "timers") == 0      ? RLIMIT_SIGPENDING
                    : strcmp(name, "core") == 0        ? RLIMIT_CORE
                                                       : RLIMIT_AS;
     struct rlimit limits;
@@ -114,6 +133,10 @@ static void be_single_threaded(void) {
     REQUIRE(unshare(CLONE_VM) == 0);
 }
 
+static void new_pid_namespace(void) {
+    REQUIRE(unshare(CLONE_NEWPID) == 0);
+}
+
 // As a daemon does: closes everything, and counts on getting the lowest numbers back.
 static void reopen_all(void) {
     const char *path = take_word();
@@ -132,6 +155,9 @@ static void say_descriptors(void) {
 const struct step fault_steps[] = {
     {"deny", deny},
     {"sandbox", sandbox},
+    {"allow", allow},
+    {"trap-arithmetic", trap_arithmetic},
+    {"new-pid-namespace", new_pid_namespace},
     {"limit", limit},
     {"exhaust", exhaust_memory},
     {"chdir", change_directory},

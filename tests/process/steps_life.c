@@ -125,19 +125,32 @@ static void c11_thread(void) {
     REQUIRE(thrd_join(thread, &result) == thrd_success && result == -7);
 }
 
-static void await_child(pid_t child) {
+static int status_of(pid_t child) {
     int status = -1;
-    REQUIRE(child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0);
+    REQUIRE(child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child);
+    return status;
 }
 
-static void fork_step(void) {
+static void await_child(pid_t child) {
+    REQUIRE(status_of(child) == 0);
+}
+
+static pid_t fork_block(void) {
     char **block = take_block();
     pid_t child = fork();
     if (child == 0) {
         run_steps(block);
         exit(0);
     }
-    await_child(child);
+    return child;
+}
+
+static void fork_step(void) {
+    await_child(fork_block());
+}
+
+static void fork_and_tell(void) {
+    say_number("status", status_of(fork_block()));
 }
 
 // The child does what CPython's and dash's do.
@@ -236,6 +249,7 @@ const struct step life_steps[] = {
     {"background", background},
     {"c11-thread", c11_thread},
     {"fork", fork_step},
+    {"fork-and-tell", fork_and_tell},
     {"vfork", vfork_step},
     {"spawn", spawn},
     {"daemon", daemon_step},

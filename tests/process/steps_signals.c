@@ -76,6 +76,13 @@ static void handle(void) {
     say(name_of(old.sa_handler));
 }
 
+static void show_stack(void) {
+    stack_t stack;
+    sigaltstack(NULL, &stack);
+    say_number("stack flags", stack.ss_flags);
+    say_number("stack size", (long)stack.ss_size);
+}
+
 static void show(void) {
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
@@ -88,10 +95,7 @@ static void show(void) {
         say(line);
     }
     say_number("blocked", blocked_signals());
-    stack_t stack;
-    sigaltstack(NULL, &stack);
-    say_number("stack flags", stack.ss_flags);
-    say_number("stack size", (long)stack.ss_size);
+    show_stack();
 }
 
 // The signal 0 stands for all.
@@ -133,10 +137,25 @@ static void suspend(void) {
 }
 
 static void own_stack(void) {
-    static char memory[1 << 16];
     size_t size = (size_t)take_number();
+    char *memory = size ? guarded_stack(size) : NULL;
     stack_t stack = {.ss_sp = memory, .ss_size = size, .ss_flags = size ? 0 : SS_DISABLE};
     REQUIRE(sigaltstack(&stack, NULL) == 0);
+}
+
+static char **handler_block;
+
+static void run_handler_block(int number) {
+    (void)number;
+    run_steps(handler_block);
+}
+
+// Runs a block in a handler that asks for the alternate stack.
+static void in_handler(void) {
+    handler_block = take_block();
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = run_handler_block, .sa_flags = SA_ONSTACK},
+              NULL);
+    raise(SIGUSR1);
 }
 
 static void raise_step(void) {
@@ -191,5 +210,6 @@ const struct step signal_steps[] = {
     {"suspend", suspend},       {"own-stack", own_stack},
     {"raise", raise_step},      {"kill", kill_step},
     {"own-timers", own_timers}, {"crash", crash},
-    {"overflow", overflow},     {0},
+    {"overflow", overflow},     {"in-handler", in_handler},
+    {"stack", show_stack},      {0},
 };

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import CPU_LIBRARY, program
+from harness import CPU_LIBRARY, program, run
 from process.stage import (
     ACTOR,
     FOREVER,
@@ -70,9 +70,11 @@ def test_a_crash_dumps_core_as_it_would_alone(stage):
     assert ending(stage.environment({})) == ending({})
 
 
-def test_a_fatal_signal_wins_the_race_with_exit(stage):
-    # The CPU file is written first, so exit is called during the heap dump.
-    stage.act(f"many-stacks 12 background {{ raise 15 }} await {stage.cpu} exit 0", status=-15)
+@pytest.mark.parametrize("later", ["exit 0", "exec execv /bin/true", "raise 1"])
+def test_a_fatal_signal_wins_the_race_with_a_later_ending(stage, later):
+    # The CPU file is written first, so the other ending comes during the heap dump.
+    script = f"many-stacks 13 background {{ raise 15 }} await {stage.cpu} {later}"
+    stage.act(script, status=-15, CPUPROFILE_FREQUENCY=1)
     assert stage.names() == FILES
 
 
@@ -162,12 +164,28 @@ def test_the_cpu_library_does_all_this(plain_stage):
     assert (cpu_work(f"{stage.cpu}.exec1"), cpu_work(stage.cpu)) == ({"work"}, {"more"})
 
 
-@needs_root
-def test_the_first_process_of_a_container_stays_immune(stage):
-    if stage.run("unshare", "--pid", "--fork", "true", status=None).returncode:
+@pytest.fixture
+def container(stage):
+    """Runs a script as the first process of a PID namespace."""
+    if run("unshare", "--pid", "--fork", "true", status=None).returncode:
         pytest.skip("this container may not make a PID namespace")
-    settings = map("=".join, stage.environment({}).items())
-    script = ["raise", 15, "work", "exit", 3]
-    command = ["unshare", "--pid", "--fork", "env", *settings, ACTOR, *script]
-    stage.run(*command, env=dict.fromkeys(stage.env), status=3)
+    command = ["unshare", "--pid", "--fork", "env", *map("=".join, stage.environment({}).items())]
+    return lambda script, **options: run(*command, ACTOR, *script.split(), **options)
+
+
+@needs_root
+def test_the_first_process_of_a_container_stays_immune(stage, container):
+    container("raise 15 work exit 3", status=3)
     stage.assert_profiled("work")
+
+
+@needs_root
+def test_the_workers_of_a_container_leave_profiles(stage, container):
+    assert container("fork-and-tell { work raise 15 }").stdout == "status 15\n"
+    stage.assert_profiled("work", suffix="_2")
+
+
+@needs_root
+def test_a_child_that_founds_a_container_is_not_woken_by_signals(stage, container):
+    script = "new-pid-namespace fork { background { pause 5 kill 15 } wait-in-calls 15 show }"
+    stage.act_as_alone(script)

@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
@@ -24,6 +23,7 @@ from process.stage import (
     is_whole,
     needs_root,
     pids,
+    shared_directory,
 )
 
 FILES = ["app.0001.heap", "app.prof"]
@@ -40,10 +40,8 @@ def listing(directory):
 
 @pytest.fixture
 def shared():
-    """A directory like /tmp, which other users can reach."""
-    with tempfile.TemporaryDirectory() as name:
-        os.chmod(name, 0o1777)
-        yield Path(name)
+    with shared_directory() as directory:
+        yield directory
 
 
 def test_restarts_keep_every_earlier_run(stage):

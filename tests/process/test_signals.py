@@ -30,6 +30,7 @@ PROF = int(signal.SIGPROF)
         f"block 0 handle {PROF} ignore handle 1 ignore exec execv {ACTOR} show work",
         f"block {PROF} handle {PROF} ignore unset LD_PRELOAD exec execv {ACTOR} show",
         "own-stack 32768 show work own-stack 0 show",
+        "own-stack 12000 show in-handler { stack } own-stack 32768 show own-stack 0 show",
         f"block {PROF} raise {PROF} spin 5 accept 0 accept 0",
         f"block {PROF} kill {PROF} handle {PROF} plain suspend show",
         f"raise {PROF} say survived",
