@@ -96,14 +96,19 @@ HH_INLINE void **put_on_page(struct pass *pass, struct hh_page *page, void **at,
     const struct hh_page fixed = *page;
     size_t extent = fixed.capacity * fixed.block_size;
     void **first = at;
+    // Neighbours are often freed together, and would each wait for the last one's store.
+    size_t word_index = SIZE_MAX;
+    uint64_t word = 0;
     do {
         size_t index = hh_page_index(&fixed, *at);
         if (HH_UNLIKELY(index >= fixed.capacity))
             reject(pass, *at, false);
-        uint64_t word = page->free_bits[index / 64], bit = UINT64_C(1) << index % 64;
+        if (HH_UNLIKELY(index / 64 != word_index))
+            word = page->free_bits[word_index = index / 64];
+        uint64_t bit = UINT64_C(1) << index % 64;
         if (HH_UNLIKELY(word & bit))
             reject(pass, *at, true);
-        page->free_bits[index / 64] = word | bit;
+        page->free_bits[word_index] = word |= bit;
     } while (++at < end && (size_t)((char *)*at - fixed.blocks) < extent);
 
     if (!fixed.free_count)
