@@ -45,6 +45,9 @@ static void find_shared(void) {
     FIND(pthread_setname_np);
     FIND(sigtimedwait);
     FIND(daemon);
+    FIND(mmap);
+    FIND(munmap);
+    FIND(mremap);
 }
 
 const struct hh_libc *hh_libc(void) {

@@ -19,6 +19,9 @@ struct hh_libc {
     int (*pthread_setname_np)(pthread_t, const char *);
     int (*sigtimedwait)(const sigset_t *, siginfo_t *, const struct timespec *);
     int (*daemon)(int, int);
+    void *(*mmap)(void *, size_t, int, int, int, off_t);
+    int (*munmap)(void *, size_t);
+    void *(*mremap)(void *, size_t, size_t, int, ...);
 };
 
 // Signal-safe after the first call, which start-up makes.

@@ -133,7 +133,7 @@ uint64_t hh_mappings_ticket(void) {
 
 void hh_mappings_add(uintptr_t start, size_t size, const struct hh_caller *caller) {
     struct hh_thread *thread = hh_this_thread;
-    if (!thread || !size)
+    if (!thread)
         return;
     hh_row row = hh_row_of(hh_stack_of_caller(thread, caller));
     hh_signals before = hh_block_signals();

@@ -3,9 +3,6 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
-// Every file lists every name, so a program that numbers its threads must not add them for ever.
-#define MOST_NAMES 16384
-
 struct name {
     struct name *next;
     uint32_t id;
@@ -27,7 +24,7 @@ uint32_t hh_name_id(enum hh_name_kind kind, const char *text) {
             if (strncmp(name->text, text, HH_NAME_MAX) == 0)
                 return name->id;
         if (!fresh) {
-            if (HH_LOAD(counts[kind]) >= MOST_NAMES ||
+            if (HH_LOAD(counts[kind]) >= HH_MOST_NAMES ||
                 !(fresh = hh_permanent(sizeof *fresh + length + 1, HH_USE_PROFILER)))
                 return 0;
             fresh->id = HH_ADD(counts[kind], 1) + 1;

@@ -41,6 +41,7 @@ hotheap_install_pkg_config(hotheap development)
 hotheap_install_pkg_config(hotheap_cpu development)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE RENAME copyright TYPE DOC COMPONENT library)
 
+include(compat.cmake)
 if(HOTHEAP_TOOL)
   include(tool.cmake)
 endif()

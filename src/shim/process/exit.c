@@ -1,6 +1,7 @@
 #include "base/syscall.h"
 #include "control/libc.h"
 #include "control/profilers.h"
+#include "shim/api/timers.h"
 #include "shim/process/wrapper.h"
 
 #include <stdlib.h>
@@ -11,6 +12,7 @@ int __cxa_at_quick_exit(void (*function)(void *), void *module);
 static void finish(void *unused) {
     (void)unused;
     hh_profilers_finish(false);
+    hh_timers_report();
 }
 
 void hh_watch_exit(void) {

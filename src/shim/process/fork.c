@@ -5,6 +5,7 @@
 #include "control/profilers.h"
 #include "control/threads.h"
 #include "profile/writer.h"
+#include "shim/api/timers.h"
 #include "shim/process/wrapper.h"
 
 #include <sys/single_threaded.h>
@@ -53,6 +54,7 @@ static void start_child(void) {
     int saved_errno = errno;
     unlock(_IO_list_resetlock);
     hh_threads_after_fork();
+    hh_timers_after_fork();
     hh_forget_thread_starts();
     hh_threads_count_again();
     hh_profilers_after_fork();

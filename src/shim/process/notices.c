@@ -2,6 +2,7 @@
 #include "base/syscall.h"
 #include "control/libc.h"
 #include "profile/stack_table.h"
+#include "shim/api/owner.h"
 #include "shim/process/wrapper.h"
 
 #include <dlfcn.h>
@@ -25,6 +26,6 @@ HH_WRAPPER int prctl(int option, ...) {
     int result =
         (int)syscall(SYS_prctl, option, arguments[0], arguments[1], arguments[2], arguments[3]);
     if (option == PR_SET_NAME)
-        hh_stacks_thread_renamed();
+        hh_owner()->thread_renamed();
     return result;
 }

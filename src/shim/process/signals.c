@@ -1,6 +1,6 @@
 // Every way in which libc lets a program set or see a disposition, a mask or a signal stack.
 #include "control/signals.h"
-#include "control/threads.h"
+#include "shim/api/owner.h"
 #include "shim/process/wrapper.h"
 
 static _Atomic hh_signals interrupting; // by siginterrupt
@@ -28,7 +28,7 @@ HH_WRAPPER int sigprocmask(int how, const sigset_t *set, sigset_t *old) {
 }
 
 HH_WRAPPER int sigaltstack(const stack_t *stack, stack_t *old) {
-    return with_errno(-hh_program_sigaltstack(stack, old));
+    return with_errno(-hh_owner()->sigaltstack(stack, old));
 }
 
 static sighandler_t set_handler(int number, sighandler_t handler, unsigned flags, hh_signals mask) {

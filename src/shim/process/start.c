@@ -1,6 +1,8 @@
+#include "shim/allocator_api/start.h"
 #include "base/settings.h"
 #include "control/profilers.h"
 #include "control/threads.h"
+#include "shim/api/owner.h"
 #include "shim/process/wrapper.h"
 
 #include <sys/single_threaded.h>
@@ -10,12 +12,17 @@ void hh_start(void) {
     if (atomic_exchange(&started, true))
         return;
     int saved_errno = errno;
-    hh_settings_read();
+    bool is_owner = hh_owner() == &hh_own_calls;
+    if (is_owner || hh_has_allocator)
+        hh_settings_read();
+    if (!is_owner)
+        hh_settings.cpu_name = NULL;
     if (!hh_has_allocator)
         hh_settings.heap_name = NULL;
     hh_watch_fork();
     hh_watch_exit();
     hh_profilers_start_from_environment();
+    hh_allocator_api_start();
     errno = saved_errno;
 }
 

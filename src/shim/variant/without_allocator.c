@@ -3,10 +3,15 @@
 #include "alloc/fork.h"
 #include "alloc/statistics.h"
 #include "heap/heap.h"
+#include "shim/allocator_api/start.h"
+#include "shim/api/own_calls.h"
 #include "shim/process/wrapper.h"
 
 const bool hh_has_allocator = false;
 
+HH_DEFINE_CALLS(hotheap_private_cpu_calls_1, &hotheap_private_calls_1, &hotheap_private_calls_1);
+
+void hh_allocator_api_start(void) {}
 void hh_alloc_lock_all(void) {}
 void hh_alloc_unlock_all(void) {}
 
