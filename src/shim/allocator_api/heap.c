@@ -23,9 +23,10 @@ void hh_heap_restart_sampling(void) {
         return;
     if (hh_heap_running())
         hh_heap_stop();
-    if (hh_settings.sample_parameter) {
+    uint64_t interval = hh_settings.sample_parameter;
+    if (interval || hh_settings.control) {
         hh_profilers_prepare();
-        hh_heap_start(hh_settings.sample_parameter);
+        hh_heap_start(interval ? interval : hh_settings.sample);
     }
 }
 
@@ -43,8 +44,7 @@ static void stop(void) {
     if (!hh_heap_has_files())
         return;
     hh_profilers_stop_heap();
-    if (hh_settings.sample_parameter)
-        hh_heap_restart_sampling();
+    hh_heap_restart_sampling();
 }
 
 bool hotheap_heap_dump(const char *reason) {

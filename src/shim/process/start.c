@@ -16,7 +16,7 @@ void hh_start(void) {
     if (is_owner || hh_has_allocator)
         hh_settings_read();
     if (!is_owner)
-        hh_settings.cpu_name = NULL;
+        hh_settings.cpu_name = NULL, hh_settings.control = false;
     if (!hh_has_allocator)
         hh_settings.heap_name = NULL;
     hh_watch_fork();
