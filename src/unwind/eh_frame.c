@@ -4,10 +4,6 @@
 #define TABLE_ENCODING 0x3b
 #define POINTER_FORM_MASK 0x0f
 
-struct table_row {
-    int32_t start, entry;
-};
-
 // From an address to the end of its segment.
 static struct hh_reader bytes_at(const struct hh_module *module, uintptr_t address) {
     const struct hh_segment *segment = hh_module_segment(module, address);
@@ -25,22 +21,29 @@ static struct hh_reader record_at(const struct hh_module *module, uintptr_t addr
     return hh_take_bytes(&bytes, size == UINT32_MAX ? hh_take_unsigned(&bytes, 8) : size);
 }
 
-// The address of the last entry that starts at or before `address`, or 0.
-static uintptr_t search_table(const struct hh_module *module, uintptr_t address) {
-    uintptr_t base = module->eh_frame_header;
-    struct hh_reader header = bytes_at(module, base);
+static struct hh_frame_table linkers_table(const struct hh_module *module) {
+    struct hh_reader header = bytes_at(module, module->eh_frame_header);
     unsigned version = hh_take_byte(&header), section_encoding = hh_take_byte(&header);
     unsigned count_encoding = hh_take_byte(&header), table_encoding = hh_take_byte(&header);
     hh_take_pointer(&header, section_encoding);
     size_t count = hh_take_pointer(&header, count_encoding);
-    const struct table_row *row = (const struct table_row *)header.at;
-    if (header.failed || version != 1 || table_encoding != TABLE_ENCODING || count == 0 ||
-        count > (size_t)(header.end - header.at) / sizeof *row)
+    if (header.failed || version != 1 || table_encoding != TABLE_ENCODING ||
+        count > (size_t)(header.end - header.at) / sizeof(struct hh_frame_row))
+        count = 0;
+    return (struct hh_frame_table){module->eh_frame_header, (void *)header.at, count};
+}
+
+// The address of the last entry that starts at or before `address`, or 0.
+static uintptr_t search_table(const struct hh_module *module, uintptr_t address) {
+    struct hh_frame_table table =
+        module->eh_frame_header ? linkers_table(module) : module->own_table;
+    if (!table.count)
         return 0;
-    for (; count > 1; count -= count / 2)
-        if (base + row[count / 2].start <= address)
+    const struct hh_frame_row *row = table.rows;
+    for (size_t count = table.count; count > 1; count -= count / 2)
+        if (table.base + row[count / 2].start <= address)
             row += count / 2;
-    return base + row->entry;
+    return table.base + row->entry;
 }
 
 // Says through `augmented` whether the entries that share this record have augmentation data.
@@ -72,18 +75,25 @@ static bool read_common(struct hh_reader record, struct hh_frame_entry *entry, b
     return !data.failed;
 }
 
-bool hh_find_frame_entry(const struct hh_module *module, uintptr_t address,
-                         struct hh_frame_entry *entry) {
+uintptr_t hh_next_frame_entry(const struct hh_module *module, uintptr_t *address,
+                              struct hh_frame_entry *entry) {
     *entry = (struct hh_frame_entry){0};
-    struct hh_reader record = record_at(module, search_table(module, address));
-    uintptr_t common = (uintptr_t)record.at;
-    common -= hh_take_unsigned(&record, 4);
+    struct hh_reader record = record_at(module, *address);
+    *address = hh_has_more(&record) ? (uintptr_t)record.end : 0;
+    uintptr_t common = (uintptr_t)record.at, distance = hh_take_unsigned(&record, 4);
     bool augmented = false;
-    if (record.failed || !read_common(record_at(module, common), entry, &augmented))
-        return false;
+    if (!distance || !read_common(record_at(module, common - distance), entry, &augmented))
+        return 0;
     entry->start = hh_take_pointer(&record, entry->pointer_encoding);
     uintptr_t size = hh_take_pointer(&record, entry->pointer_encoding & POINTER_FORM_MASK);
     hh_take_bytes(&record, augmented ? hh_take_uleb(&record) : 0);
     entry->program = record;
-    return !record.failed && address - entry->start < size;
+    return record.failed ? 0 : size;
+}
+
+bool hh_find_frame_entry(const struct hh_module *module, uintptr_t address,
+                         struct hh_frame_entry *entry) {
+    uintptr_t size =
+        hh_next_frame_entry(module, &(uintptr_t){search_table(module, address)}, entry);
+    return address - entry->start < size;
 }

@@ -15,5 +15,10 @@ struct hh_frame_entry {
     bool is_signal_frame;
 };
 
+// Reads the record at `address` and moves past it. Returns the size of the code that it covers,
+// which is 0 for a CIE. At the section's end, or a record that is cut short, `address` becomes 0.
+uintptr_t hh_next_frame_entry(const struct hh_module *module, uintptr_t *address,
+                              struct hh_frame_entry *entry);
+
 bool hh_find_frame_entry(const struct hh_module *module, uintptr_t address,
                          struct hh_frame_entry *entry);

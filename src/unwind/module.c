@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/syscall.h"
 #include "base/text.h"
+#include "unwind/frame_table.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -160,6 +161,8 @@ static struct hh_module *describe(const struct image *image) {
         module->range.size = range.start + range.size - module->range.start;
     }
     module->path = find_path(module, image->name);
+    if (module->is_program && !module->eh_frame_header)
+        module->own_table = hh_make_frame_table(module, image->bias);
     return module;
 }
 

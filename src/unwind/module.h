@@ -10,6 +10,15 @@ struct hh_segment {
     bool readable, executable;
 };
 
+// A search table for .eh_frame, as in .eh_frame_hdr: sorted, and relative to `base`.
+struct hh_frame_table {
+    uintptr_t base;
+    struct hh_frame_row {
+        int32_t start, entry;
+    } * rows;
+    size_t count;
+};
+
 struct hh_module {
     struct hh_module *next; // in the list of all records, newest first; never changes
     unsigned index;         // dense, from 0
@@ -26,6 +35,7 @@ struct hh_module {
     bool is_program;
     uint8_t build_id_size, build_id[64];
     uintptr_t eh_frame_header;
+    struct hh_frame_table own_table; // for a program without that header
     struct hh_range range;
     unsigned segment_count;
     struct hh_segment segments[];
