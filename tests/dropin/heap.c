@@ -146,11 +146,11 @@ static void limit(void) {
         count++;
     int error = errno;
     empty(blocks, count);
-    FACT(count >= 28 && count <= 32 && error == ENOMEM);
-    FACT((kept = malloc(24 * MIB)) != NULL);
-    FACT(property("tcmalloc.heap_limit_mb"));
-    FACT(MallocExtension_SetNumericProperty("tcmalloc.heap_limit_mb", 0));
-    FACT((kept = malloc(64 * MIB)) != NULL);
+    CHECK(count >= 28 && count <= 32 && error == ENOMEM);
+    CHECK((kept = malloc(24 * MIB)) != NULL);
+    CHECK(property("tcmalloc.heap_limit_mb") == 32);
+    CHECK(MallocExtension_SetNumericProperty("tcmalloc.heap_limit_mb", 0));
+    CHECK((kept = malloc(64 * MIB)) != NULL);
 }
 
 static _Atomic size_t news, deletes, bytes;
@@ -211,6 +211,7 @@ static void hooks(void) {
     int added = 0;
     while (MallocHook_AddNewHook(on_new))
         added++;
+    FACT(MallocHook_RemoveNewHook(on_new));
     FACT(MallocHook_SetNewHook(on_new) == NULL);
     news = 0;
     free(kept = malloc(8));

@@ -172,8 +172,8 @@ def test_heap_sample_after_the_profiler_and_without_sampling(tmp_path):
     assert report("top", tmp_path / "sample")["total"] == 0
 
 
-def test_heap_limit(real, tmp_path):
-    side_by_side(real, tmp_path, "heap_tcmalloc", "limit", TCMALLOC_HEAP_LIMIT_MB=32)
+def test_heap_limit(tmp_path):
+    ours(tmp_path, "heap_tcmalloc", "limit", TCMALLOC_HEAP_LIMIT_MB=32)
 
 
 @pytest.mark.parametrize("variable, value, least, most", [
