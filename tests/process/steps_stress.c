@@ -9,16 +9,25 @@
 #include <string.h>
 
 // Blocks of many sizes, which are freed by whichever thread comes next.
-static void allocate(void) {
+static void pass_blocks(bool filled) {
     static void *_Atomic slots[512];
     static __thread unsigned seed = 1;
     for (long count = take_number(); count > 0; count--) {
         unsigned random = (unsigned)rand_r(&seed);
-        char *block = malloc(1 + (random >> 9) % (random % 31 ? 500 : 200000));
+        size_t size = 1 + (random >> 9) % (random % 31 ? 500 : 200000);
+        char *block = malloc(size);
         REQUIRE(block != NULL);
-        *block = 1;
+        memset(block, 1, filled ? size : 1);
         free(atomic_exchange(&slots[random % 512], block));
     }
+}
+
+static void allocate(void) {
+    pass_blocks(false);
+}
+
+static void allocate_and_fill(void) {
+    pass_blocks(true);
 }
 
 // Allocates under a stream's lock, which the holder of the lock on all streams waits for.
@@ -84,6 +93,7 @@ static void many_stacks(void) {
 
 const struct step stress_steps[] = {
     {"allocate", allocate},
+    {"fill", allocate_and_fill},
     {"allocate-locked", neighbour_allocate},
     {"getline", read_line},
     {"flush", flush_all},

@@ -12,13 +12,14 @@ from process.stage import FOREVER, Stage, comment, is_whole
 SECONDS = int(os.environ.get("SOAK_SECONDS", 1200))
 READINGS = 120
 
+# Blocks are filled, or the resident size would creep up for hours as their pages are first touched.
 LOOPS = [
-    "allocate 2000 pause 50",
-    "thread { allocate 300 thread { allocate 30 } } pause 50",
-    "background { allocate 100 pause 300 } pause 100",
+    "fill 2000 pause 50",
+    "thread { fill 300 thread { fill 30 } } pause 50",
+    "background { fill 100 pause 300 } pause 100",
     f"dlopen {program('libprocess_plugin.so')} pause 100",
-    "fork { allocate 100 thread { allocate 10 } _exit 0 } pause 250",
-    "fork { allocate 1000 } spawn pause 2000",
+    "fork { fill 100 thread { fill 10 } _exit 0 } pause 250",
+    "fork { fill 1000 } spawn pause 2000",
 ]
 
 
@@ -29,7 +30,7 @@ def measure(pid):
         "resident KiB": int(re.search(r"VmRSS:\s*(\d+)", status)[1]),
         "mappings": (process / "maps").read_text().count("\n"),
         "descriptors": len(os.listdir(process / "fd")),
-        "timers": (process / "timers").read_text().count("ID:"),
+        "timers": (process / "timers").read_text().count("ClockID:"),
     }
 
 
