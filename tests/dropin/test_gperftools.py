@@ -117,7 +117,8 @@ def test_one_cpu_profiler_when_a_name_is_loaded_later(tmp_path, first, later):
 def test_the_wall_clock_samples_every_thread(tmp_path):
     result = ours(tmp_path, "cpu_profiler", "sleeping", CPUPROFILE="cpu.prof",
                   CPUPROFILE_REALTIME="")
-    assert 3 * 250e6 < values(tmp_path / "cpu.prof")["sleeper"] < 3 * (int(result.stdout) + 20) * 1e6
+    each_thread = values(tmp_path / "cpu.prof")["sleeper"] / 3
+    assert 250e6 < each_thread < (int(result.stdout) + 20) * 1e6
 
 
 def test_timer_signal(real, tmp_path):

@@ -8,7 +8,7 @@
 #include "base/thread.h"
 #include "profile/names.h"
 
-#define RECENT_BITS 8
+#define RECENT_BITS 12
 #define TALLIES_PER_BLOCK 128
 #define FIRST_TIMERS 16
 // A reader gives up on a tally whose writer it has itself interrupted.
@@ -37,7 +37,7 @@ struct hotheap_timer {
 // What a thread has. It passes to the next thread that takes over the record.
 struct sheet {
     struct hotheap_timer *innermost, *spare;
-    struct tally *recent[1 << RECENT_BITS]; // by the address of the name
+    uint16_t recent[1 << RECENT_BITS]; // ids, in pairs, by the address of the name
     // One more, for the ids of names that two threads added at once.
     struct tally *_Atomic *_Atomic blocks[HH_MOST_NAMES / TALLIES_PER_BLOCK + 1];
 };
@@ -67,7 +67,7 @@ HH_INLINE struct sheet *own_sheet(void) {
     return HH_LIKELY(sheet) ? sheet : make_sheet();
 }
 
-static struct tally *_Atomic *place_of(struct sheet *sheet, uint32_t id) {
+HH_INLINE struct tally *_Atomic *place_of(struct sheet *sheet, uint32_t id) {
     struct tally *_Atomic *block = sheet ? sheet->blocks[id / TALLIES_PER_BLOCK] : NULL;
     return block ? &block[id % TALLIES_PER_BLOCK] : NULL;
 }
@@ -86,7 +86,8 @@ static HH_COLD struct tally *add_tally(struct sheet *sheet, uint32_t id, const c
     memcpy(tally->name, name, length);
     for (uint32_t last = last_id; last < id && !atomic_compare_exchange_weak(&last_id, &last, id);)
         continue;
-    return *place_of(sheet, id) = tally;
+    *place_of(sheet, id) = tally;
+    return tally;
 }
 
 static HH_NOINLINE struct tally *find_tally(struct sheet *sheet, const char *name) {
@@ -104,10 +105,16 @@ static HH_NOINLINE struct tally *find_tally(struct sheet *sheet, const char *nam
 
 // The address is only a hint: a buffer may hold another name by now.
 HH_INLINE struct tally *tally_of(struct sheet *sheet, const char *name) {
-    struct tally **recent = &sheet->recent[hh_hash_word((uintptr_t)name) >> (64 - RECENT_BITS)];
-    if (HH_UNLIKELY(!*recent || strcmp((*recent)->name, name) != 0))
-        *recent = find_tally(sheet, name);
-    return *recent;
+    uint16_t *pair = &sheet->recent[hh_hash_word((uintptr_t)name) >> (64 - RECENT_BITS) & ~1U];
+    for (int i = 0; i < 2 && pair[i]; i++) {
+        struct tally *tally = HH_LOAD(*place_of(sheet, pair[i]));
+        if (HH_LIKELY(strcmp(tally->name, name) == 0))
+            return tally;
+    }
+    struct tally *tally = find_tally(sheet, name);
+    if (tally)
+        pair[1] = pair[0], pair[0] = (uint16_t)tally->id;
+    return tally;
 }
 
 HH_INLINE void add_time(struct tally *tally, uint64_t time) {
