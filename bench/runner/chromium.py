@@ -28,7 +28,7 @@ KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27}
 
 
 class Chromium:
-    def __init__(self, directory: Path, width: int = 1440, height: int = 900) -> None:
+    def __init__(self, directory: Path) -> None:
         """Starts a browser that keeps its state in `directory`. Call close() to end it."""
         flags = [*FLAGS, f"--user-data-dir={directory}"]
         if os.geteuid() == 0:
@@ -49,6 +49,11 @@ class Chromium:
         self.events: list[dict[str, Any]] = []
         target = self.call("Target.createTarget", url="about:blank")["targetId"]
         self._session = self.call("Target.attachToTarget", targetId=target, flatten=True)
+        self.resize()
+        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
+        self.call("Page.enable")
+
+    def resize(self, width: int = 1440, height: int = 900) -> None:
         self.call(
             "Emulation.setDeviceMetricsOverride",
             width=width,
@@ -56,8 +61,6 @@ class Chromium:
             deviceScaleFactor=1,
             mobile=False,
         )
-        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
-        self.call("Page.enable")
 
     def close(self) -> None:
         os.close(self._requests)  # it quits when the pipe ends

@@ -217,6 +217,18 @@ def test_zoom_search_and_invert(page, profile):
     assert page.text("#function h2") == "parse"
 
 
+def test_the_flame_graph_follows_the_window(page, profile):
+    page.report(profile, fragment="view=flame")
+    colours = [page.pixel(across, 2) for across in (0.3, 0.7, 0.95)]
+    page.resize(700, 500)
+    try:
+        page.wait_for("document.querySelector('canvas').width < 700")
+        assert [page.pixel(across, 2) for across in (0.3, 0.7, 0.95)] == colours
+        assert page.hover(0.7, 2) == "run 300 (30.0%)"
+    finally:
+        page.resize()
+
+
 def test_a_long_trunk_folds(page, tmp_path):
     trunk = ";".join(f"f{i}" for i in range(3000))
     page.report(

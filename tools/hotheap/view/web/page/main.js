@@ -103,7 +103,10 @@ addEventListener('keydown', (event) => {
 });
 addEventListener('click', followLink);
 addEventListener('popstate', render);
-addEventListener('resize', () => notifyPictures('layout'));
+addEventListener('resize', () => {
+  notifyPictures('layout');
+  notifyPictures('reveal');
+});
 addEventListener('scroll', () => notifyPictures('reveal'));
 // All the keystrokes of one search are one step back.
 search.addEventListener('input', () => go({search: search.value}, scene.state.search !== ''));

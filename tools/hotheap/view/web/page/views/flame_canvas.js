@@ -28,6 +28,9 @@ const NARROWEST = 2.5;
 const PADDING = 5;
 const [TRUNK_SHARE, TRUNK_ROWS_KEPT, FEWEST_FOLDED, SHALLOWEST_FOLDED] = [0.95, 2, 4, 18];
 
+/** @type {Record<string, HTMLCanvasElement>} by id; a new bitmap for each zoom would slow it down */
+const canvases = {};
+
 export class FlameCanvas {
   /** @type {Box[][]} by depth */
   rows = [];
@@ -48,7 +51,7 @@ export class FlameCanvas {
   constructor(id, options) {
     this.options = options;
     this.cursor = html('div', {class: 'flame-cursor', hidden: true});
-    this.canvas = html('canvas');
+    this.canvas = canvases[id] ??= html('canvas');
     /** @type {HTMLElement} */
     this.element = html('div', {
       id,
@@ -61,7 +64,7 @@ export class FlameCanvas {
       onblur: () => this.point(null),
       onclick: (event) => this.onClick(event),
       onkeydown: (event) => this.onKey(event),
-      // The page sends these two.
+      // The page sends these two, and the second after each of the first.
       onlayout: () => this.layOut(),
       onreveal: () => this.draw(),
     }, this.canvas, this.cursor);
@@ -102,10 +105,10 @@ export class FlameCanvas {
     const shown = Math.min(height, innerHeight);
     this.element.style.height = `${height}px`;
     this.canvas.style.height = `${shown}px`;
-    this.canvas.width = Math.round(fullWidth * devicePixelRatio);
-    this.canvas.height = Math.round(shown * devicePixelRatio);
+    const [across, down] = [fullWidth, shown].map((length) => Math.round(length * devicePixelRatio));
+    if (this.canvas.width !== across) this.canvas.width = across;
+    if (this.canvas.height !== down) this.canvas.height = down;
     this.top = -1;
-    this.draw();
   }
 
   /** @param {number} depth */
