@@ -296,7 +296,8 @@ static void draw(struct browser *browser) {
     for (int i = scroller->top; i < MIN(scroller->count, scroller->top + scroller_height()); i++)
         draw_row(browser, i);
     if (scroller->count == 0)
-        screen_line(FIRST_LIST_ROW, STYLE_FAINT, false, "  Nothing to show.");
+        screen_line(FIRST_LIST_ROW, STYLE_FAINT, false,
+                    "  Nothing to show. Escape clears a search, and v picks another value.");
     prompt_draw(&browser->search,
                 "Enter unfold  a annotate  / search  s sort  v value  d diff  ? help  q quit");
 }
