@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from harness import BUILD, DEBIAN_PYTHON, dumps, program, report, rows_by_name, run
+from harness import BUILD, DEBIAN_PYTHON, dumps, hotheap, preloaded, program, report
+from harness import rows_by_name, run
 
 COMPAT = BUILD / "lib/hotheap/compat"
 PAGE = os.sysconf("SC_PAGE_SIZE")
@@ -102,6 +103,22 @@ def test_one_cpu_profiler_however_many_names(tmp_path, build):
     assert result.stderr.count("PROFILE: interrupts") == result.stderr.count("HOTHEAP_DEPTH") == 1
     assert values(tmp_path / "cpu.prof")["outside"] == milliseconds(50)
     assert values(tmp_path / "cpu.prof", "--by", "thread")["worker"] == milliseconds(150)
+
+
+@pytest.mark.parametrize("build", ["profiler", "profiler_first", "tcmalloc_first"])
+def test_preloaded_over_gperftools_itself(tmp_path, build):
+    hotheap("run", "--heap", "heap", "--cpu", "cpu.prof", program(f"dropin_cpu_{build}"),
+            "threaded", cwd=tmp_path)
+    # libtcmalloc asks for a dump of its own at exit.
+    assert set(os.listdir(tmp_path)) - {"heap.0002.heap"} == {"cpu.prof", "heap.0001.heap"}
+    assert values(tmp_path / "cpu.prof")["inside"] == milliseconds(150)
+
+
+@pytest.mark.parametrize("name, scenario", [("heap", "hooks"), ("heap", "dumps"),
+                                            ("heap", "mappings"), ("extension", "members")])
+def test_calls_when_preloaded_over_gperftools_itself(real, tmp_path, name, scenario):
+    result = preloaded(program(f"dropin_{name}_tcmalloc"), scenario, cwd=tmp_path)
+    assert result.stdout == real(name, scenario)[0].stdout
 
 
 @pytest.mark.parametrize("first, later", [("libprofiler.so.0", "libtcmalloc_and_profiler.so.4"),

@@ -1,8 +1,8 @@
 // gperftools' malloc_hook_c.h. The allocator has a watcher only while there is a hook.
 #include "alloc/observer.h"
 #include "shim/api/stacktrace.h"
-#include "shim/malloc/entry.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <hotheap/compat/gperftools/malloc_hook_c.h>
 
@@ -73,12 +73,21 @@ static void *set(hook_list hooks, void *hook) {
     return old;
 }
 
+// Where we are preloaded over gperftools itself, it removes its own first hooks through these
+// names, and aborts if that fails.
+static HH_COLD void *pass_on(const char *name, void *hook) {
+    void *(*next)(void *) = dlsym(RTLD_NEXT, name);
+    if (!next)
+        dlerror();
+    return next ? next(hook) : NULL;
+}
+
 int MallocHook_AddNewHook(MallocHook_NewHook hook) {
     return replace(new_hooks, NULL, hook);
 }
 
 int MallocHook_RemoveNewHook(MallocHook_NewHook hook) {
-    return replace(new_hooks, hook, NULL);
+    return replace(new_hooks, hook, NULL) || (int)(intptr_t)pass_on(__func__, hook);
 }
 
 MallocHook_NewHook MallocHook_SetNewHook(MallocHook_NewHook hook) {
@@ -103,22 +112,19 @@ int MallocHook_GetCallerStackTrace(void **pcs, int capacity, int skip) {
 }
 
 // As in gperftools 2.18, hooks for mappings are refused. The result is 0 or a null pointer.
-static __attribute__((used)) long refuse(void) {
-    return 0;
-}
+#define REFUSE(name)                                                                               \
+    HH_EXPORT void *name(void *hook) {                                                             \
+        return pass_on(#name, hook);                                                               \
+    }
+#define REFUSED(kind) REFUSE(MallocHook_Set##kind) REFUSE(MallocHook_Remove##kind)
+#define REFUSED_HOOK(kind) REFUSE(MallocHook_Add##kind##Hook) REFUSED(kind##Hook)
 
-#define REFUSED(kind)                                                                              \
-    HH_ALIAS(MallocHook_Set##kind, refuse);                                                        \
-    HH_ALIAS(MallocHook_Remove##kind, refuse)
-#define REFUSED_HOOK(kind)                                                                         \
-    HH_ALIAS(MallocHook_Add##kind##Hook, refuse);                                                  \
-    REFUSED(kind##Hook)
-
-REFUSED_HOOK(PreMmap);
-REFUSED_HOOK(Mmap);
-REFUSED_HOOK(Munmap);
-REFUSED_HOOK(Mremap);
-REFUSED_HOOK(PreSbrk);
-REFUSED_HOOK(Sbrk);
-REFUSED(MmapReplacement);
-REFUSED(MunmapReplacement);
+// clang-format off
+REFUSED_HOOK(PreMmap)
+REFUSED_HOOK(Mmap)
+REFUSED_HOOK(Munmap)
+REFUSED_HOOK(Mremap)
+REFUSED_HOOK(PreSbrk)
+REFUSED_HOOK(Sbrk)
+REFUSED(MmapReplacement)
+REFUSED(MunmapReplacement)

@@ -2,10 +2,13 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "shim/api/owner.h"
+#include "shim/process/wrapper.h"
 
+#include <dlfcn.h>
 #include <hotheap/compat/gperftools/profiler.h>
 #include <hotheap/hotheap.h>
 #include <limits.h>
+#include <string.h>
 
 bool hotheap_cpu_start(const char *file) {
     return hh_owner()->start_cpu(file, NULL);
@@ -60,3 +63,11 @@ void ProfilerRegisterThread(void) {
 // They do nothing in gperftools either.
 void ProfilerEnable(void) {}
 void ProfilerDisable(void) {}
+
+// Where we are preloaded over gperftools itself, this is how it asks for HEAPPROFILE and
+// CPUPROFILE. Told that they are unset, it leaves the files, and the variables' values, to us.
+HH_EXPORT bool _Z20GetUniquePathFromEnvPKcPc(const char *variable, char *path) {
+    bool ours = strcmp(variable, "CPUPROFILE") == 0 || hh_has_allocator;
+    bool (*next)(const char *, char *) = ours ? NULL : dlsym(RTLD_NEXT, __func__);
+    return next && next(variable, path);
+}
