@@ -57,15 +57,15 @@ def large(bench: Bench) -> None:
     }
     if bench.options.slow_peers:
         commands |= pprofs(bench, "--alloc_space", PYTHON, new)
-        if bench.has("heaptrack_print", "heaptrack"):
-            bench.measure(Command(["heaptrack", "-o", bench.scratch / "trace", PYTHON, PARSER,
-                                   modules], env=ON_MALLOC))
-            commands["heaptrack_print"] = Command(
-                ["heaptrack_print", next(bench.scratch.glob("trace.*"))], discard=True)
+    if bench.has("heaptrack_print", "heaptrack"):
+        bench.measure(Command(["heaptrack", "-o", bench.scratch / "trace", PYTHON, PARSER, modules],
+                              env=ON_MALLOC))
+        commands["heaptrack_print"] = Command(
+            ["heaptrack_print", next(bench.scratch.glob("trace.*"))], discard=True)
     with new.open("rb") as dump:
         stacks = sum(b" @ 0x" in line for line in dump)
     bench.summarize(f"An exact dump of {megabytes(new):.0f} MB and {stacks:,} stacks",
-                    bench.compare(commands, rounds=1))
+                    bench.compare(commands, rounds=1 if bench.options.slow_peers else 3))
 
 
 def ordinary(bench: Bench) -> None:
@@ -76,14 +76,14 @@ def ordinary(bench: Bench) -> None:
         commands = {"top": tool(bench, "top", "--value", value, path),
                     **pprofs(bench, *option, PYTHON, path)}
         bench.summarize(f"{path.name}, {megabytes(path):.2f} MB, with default settings",
-                        bench.compare(commands, rounds=1))
+                        bench.compare(commands))
 
 
 def growth(bench: Bench, title: str, files: list[Path], command: str) -> None:
     """A tenth of the files, spread evenly, beside all of them."""
     parts = {str(len(part)): part for part in (files[::10], files)}
     results: dict[str, Runs] = bench.compare(
-        {name: tool(bench, command, *part) for name, part in parts.items()}, rounds=1)
+        {name: tool(bench, command, *part) for name, part in parts.items()}, rounds=3)
     tenth = next(iter(results.values()))
     rows: list[list[Cell]] = [
         [name, megabytes(*parts[name]), runs.wall, runs.peak_rss / 2**20, ratio(runs, tenth)]
@@ -119,7 +119,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--go-pprof", type=Path, metavar="PATH",
                         help="github.com/google/pprof; `go tool pprof` finds no debug files")
     parser.add_argument("--slow-peers", action="store_true",
-                        help="run the peers on the large inputs too, which takes ten minutes")
+                        help="run the pprofs on the large inputs too, which takes minutes")
 
 
 def run(bench: Bench) -> None:

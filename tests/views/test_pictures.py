@@ -80,7 +80,7 @@ def test_a_large_graph_keeps_what_explains_it(tmp_path):
     assert set(calls) == {("start", "main"), ("main", "link99")} | {
         ("link99", f"leaf{i}") for i in range(5)
     }
-    assert "dashed" in calls["main", "link99"] and '" 510"' in calls["main", "link99"]
+    assert "dashed" in calls["main", "link99"] and ' 510"' in calls["main", "link99"]
     assert "Showing 8 of 107" in dot
 
 
@@ -130,8 +130,10 @@ def test_a_flame_graph_zooms_and_searches_in_a_browser(tmp_path, pair):
     page = tmp_path / "flame.svg"
     page.write_text(hotheap("flame", pair[0]).stdout.replace("</svg>", user))
     shown = run("chromium", "--headless", "--no-sandbox", "--disable-background-networking",
-                "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND",
+                "--disable-component-update", "--disable-sync", "--disable-quic", "--no-first-run",
+                "--window-size=1600,900", "--no-proxy-server",
+                "--host-resolver-rules=MAP * ~NOTFOUND",
                 f"--user-data-dir={tmp_path / 'browser'}", "--dump-dom", page.as_uri()).stdout
     assert '"SHRINK" is in 66.7% of the width.' in shown
-    assert float(flame_boxes(shown)["ns::grows"]["width"]) == pytest.approx(1180)
+    assert float(flame_boxes(shown)["ns::grows"]["width"]) == pytest.approx(1570, abs=30)
     assert shown.count('display="none"') == 2

@@ -100,10 +100,10 @@ static void append_edge(const struct drawing *drawing, const struct edge *edge) 
     const struct weights *weights = drawing->weights;
     double share = edge->width / weights->width[ROOT_NODE];
     struct short_text value = text_amount(weights->measure, edge->amount);
-    g_string_append_printf(drawing->dot,
-                           "  n%u -> n%u [label=\" %s\" tooltip=\"%s\" penwidth=%.1f weight=%.0f%s",
-                           edge->caller, edge->callee, value.text, value.text, 0.8 + 5 * share,
-                           1 + 100 * share, edge->indirect ? " style=dashed" : "");
+    g_string_append_printf(
+        drawing->dot, "  n%u -> n%u [label=\"%s%s\" tooltip=\"%s\" penwidth=%.1f weight=%.0f%s",
+        edge->caller, edge->callee, share > 0.3 ? "   " : " ", value.text, value.text,
+        0.8 + 5 * share, 1 + 100 * share, edge->indirect ? " style=dashed" : "");
     append_tint(drawing->dot, "color", tint_of(drawing, edge->amount, 0));
     g_string_append(drawing->dot, "];\n");
 }

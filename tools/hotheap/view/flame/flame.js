@@ -2,7 +2,7 @@
 "use strict";
 {
   const MARGIN = 10, ROOM = 1180, PADDING = 3, CHARACTER = 6.62, FEWEST_CHARACTERS = 4;
-  const ROUNDING = 0.002;
+  const ROUNDING = 0.002, SCROLL_BAR = 16, LEAST_WIDTH = 880;
 
   /** @type {(parent: Element, name: string) => SVGElement} */
   const addChild = (parent, name) =>
@@ -27,15 +27,19 @@
     return letters.length > fits ? letters.slice(0, fits - 1).join("") + "…" : letters.join("");
   };
 
-  /** @param {{x: number, y: number, width: number}} focus */
+  const whole = { x: MARGIN, y: 0, width: ROOM };
+  let zoomed = whole, room = ROOM;
+
+  /** @param {typeof whole} focus */
   const zoom = (focus) => {
+    zoomed = focus;
     for (const box of boxes) {
       const left = Math.max(box.x, focus.x);
       const overlap = Math.min(box.x + box.width, focus.x + focus.width) - left;
       box.group.setAttribute("display", overlap > ROUNDING ? "inline" : "none");
       if (overlap <= ROUNDING) continue;
-      const x = MARGIN + ((left - focus.x) * ROOM) / focus.width;
-      const width = (overlap * ROOM) / focus.width;
+      const x = MARGIN + ((left - focus.x) * room) / focus.width;
+      const width = (overlap * room) / focus.width;
       box.group.setAttribute("opacity", box.y < focus.y ? "0.5" : "1");
       box.rect.setAttribute("x", String(x));
       box.rect.setAttribute("width", String(width));
@@ -71,9 +75,20 @@
       event.preventDefault();
       search(prompt("Search for") ?? "");
     } else if (event.key === "Escape") {
-      zoom({ x: MARGIN, y: 0, width: ROOM });
+      zoom(whole);
       search("");
     }
   });
   status.textContent = resting;
+
+  // In a window of its own, the picture takes the whole width.
+  const fit = () => {
+    room = Math.max(innerWidth - SCROLL_BAR, LEAST_WIDTH) - 2 * MARGIN;
+    document.documentElement.setAttribute("width", String(room + 2 * MARGIN));
+    zoom(zoomed);
+  };
+  if (window.top === window) {
+    addEventListener("resize", fit);
+    fit();
+  }
 }
