@@ -171,6 +171,10 @@ static bool parse_allocation_interval(const char *text, void *field) {
     return hh_settings.allocation_interval_set = parse_size(text, field);
 }
 
+static bool parse_inuse_interval(const char *text, void *field) {
+    return hh_settings.inuse_interval_set = parse_size(text, field);
+}
+
 static bool parse_signal(const char *text, void *field) {
     char *end;
     long number = strtol(text, &end, 0);
@@ -215,7 +219,8 @@ static const struct variable {
      &hh_settings.allocation_interval, SIZE, "1G"},
     {"HEAP_PROFILE_DEALLOCATION_INTERVAL", parse_size, &hh_settings.deallocation_interval, SIZE,
      "0"},
-    {"HEAP_PROFILE_INUSE_INTERVAL", parse_size, &hh_settings.inuse_interval, SIZE, "100M"},
+    {"HEAP_PROFILE_INUSE_INTERVAL", parse_inuse_interval, &hh_settings.inuse_interval, SIZE,
+     "100M"},
     {"HEAP_PROFILE_TIME_INTERVAL", parse_time, &hh_settings.time_interval,
      "a time such as 500ms, 30s or 5m", "0"},
     {"HEAP_PROFILE_CLEANUP", parse_boolean, &hh_settings.cleanup, BOOLEAN, "0"},

@@ -28,9 +28,10 @@ struct hh_settings {
 
     // HEAP_PROFILE_*_INTERVAL, in bytes; 0 disables.
     uint64_t allocation_interval, deallocation_interval, inuse_interval;
-    bool allocation_interval_set; // by the user, so it is obeyed however often it fires
-    uint64_t time_interval;       // in nanoseconds
-    bool cleanup;                 // HEAP_PROFILE_CLEANUP
+    // By the user, so they are obeyed however often they fire.
+    bool allocation_interval_set, inuse_interval_set;
+    uint64_t time_interval; // in nanoseconds
+    bool cleanup;           // HEAP_PROFILE_CLEANUP
 
     bool mmap, only_mmap, mmap_log; // HEAP_PROFILE_MMAP, _ONLY_MMAP and _MMAP_LOG
 

@@ -67,7 +67,7 @@ static void write_row(struct hh_output *out, struct hh_row_place place) {
 // The live samples of one row that first appeared in one dump.
 struct cohort {
     uint32_t line, dump;
-    double object_variance, byte_variance;
+    struct hh_variance variance;
 };
 
 static void write_cohort(struct hh_output *out, const struct cohort *cohort) {
@@ -75,8 +75,8 @@ static void write_cohort(struct hh_output *out, const struct cohort *cohort) {
         return;
     char *at = hh_put_decimal(PUT(hh_output_reserve(out, LINE_ROOM), "#b "), cohort->line - 1);
     at = hh_put_decimal(PUT(at, " "), cohort->dump);
-    at = put_sum(PUT(at, " "), cohort->object_variance);
-    at = put_sum(PUT(at, " "), cohort->byte_variance);
+    at = put_sum(PUT(at, " "), cohort->variance.objects);
+    at = put_sum(PUT(at, " "), cohort->variance.bytes);
     hh_output_commit(out, PUT(at, "\n"));
 }
 
@@ -87,29 +87,48 @@ static uint32_t first_dump_of(const struct hh_sample *sample) {
     return next - HH_MIN(next, since);
 }
 
+static void add_variance(struct hh_variance *sum, struct hh_variance part, double sign) {
+    sum->objects += sign * part.objects;
+    sum->bytes += sign * part.bytes;
+}
+
 // Lines add up, so a small table that writes out whatever it evicts is enough to merge them.
-static void write_cohorts(struct hh_output *out, hh_row end) {
+static void write_cohorts(struct hh_output *out, hh_row end, uint32_t this_dump) {
     struct cohort table[256] = {0};
     for (struct hh_sample_chunk *chunk = hh_first_sample_chunk(); chunk; chunk = chunk->next) {
         for (size_t i = 0; i < HH_COUNT(chunk->samples); i++) {
             const struct hh_sample *sample = &chunk->samples[i];
             hh_row row = atomic_load_explicit(&sample->row, memory_order_acquire);
-            double weight = HH_LOAD(sample->weight), size = (double)HH_LOAD(sample->size);
+            double weight = HH_LOAD(sample->weight);
             struct hh_row_place place;
             if (weight <= 1 || row >= end || !hh_row_find(row, &place))
                 continue;
             uint32_t line = hh_row_entry(place)->line, dump = first_dump_of(sample);
+            if (!line || dump > this_dump)
+                continue;
             struct cohort *cohort = &table[(line + 37 * dump) % HH_COUNT(table)];
             if (cohort->line != line || cohort->dump != dump) {
                 write_cohort(out, cohort);
-                *cohort = (struct cohort){line, dump, 0, 0};
+                *cohort = (struct cohort){.line = line, .dump = dump};
             }
-            cohort->object_variance += weight * (weight - 1);
-            cohort->byte_variance += weight * (weight - 1) * size * size;
+            struct hh_variance variance = hh_variance_of(weight, HH_LOAD(sample->size));
+            add_variance(&cohort->variance, variance, 1);
+            add_variance(&hh_row_snapshot(place)->live_variance, variance, -1);
         }
     }
     for (size_t i = 0; i < HH_COUNT(table); i++)
         write_cohort(out, &table[i]);
+}
+
+// Samples that the snapshot counted may have been freed before write_cohorts came to them. Their
+// age is lost, so they pass for new, which can only widen the error of a difference.
+static void write_untraced(struct hh_output *out, struct hh_row_place place, uint32_t this_dump) {
+    const struct hh_row_snapshot *values = hh_row_snapshot(place);
+    struct hh_variance left = values->live_variance;
+    uint32_t line = hh_row_entry(place)->line;
+    if (line && values->live_objects && (left.objects > 0 || left.bytes > 0))
+        write_cohort(out, &(struct cohort){
+                              line, this_dump, {HH_MAX(left.objects, 0), HH_MAX(left.bytes, 0)}});
 }
 
 static void note_unrecorded(struct hh_output *out) {
@@ -150,7 +169,10 @@ static void write_dump(struct hh_output *out, unsigned number, bool live_only) {
         if (hh_row_entry(place)->line)
             write_row(out, place);
     }
-    write_cohorts(out, snapshot.end);
+    uint32_t this_dump = number ? number : hh_session.last_number + 1;
+    write_cohorts(out, snapshot.end, this_dump);
+    for (hh_row row = snapshot.first; row < snapshot.end && hh_row_find(row, &place); row++)
+        write_untraced(out, place, this_dump);
     hh_output_ending(out, true);
 }
 

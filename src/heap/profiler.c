@@ -114,9 +114,9 @@ HH_INLINE hh_note count_in(struct recorder *recorder, hh_row row, uint64_t size,
         amount = weighted(size, weight);
     }
     if (weight > 1) {
-        double variance = (double)weight * (weight - 1), bytes = (double)(int64_t)size;
-        hh_tally_add(tally, &tally.moments->object_variance, variance);
-        hh_tally_add(tally, &tally.moments->byte_variance, variance * bytes * bytes);
+        struct hh_variance variance = hh_variance_of(weight, size);
+        hh_tally_add(tally, &tally.moments->object_variance, variance.objects);
+        hh_tally_add(tally, &tally.moments->byte_variance, variance.bytes);
     }
     hh_tally_count(tally, &tally.counts->allocated_objects, amount.objects);
     hh_tally_count(tally, &tally.counts->allocated_bytes, amount.bytes);
@@ -150,6 +150,13 @@ static HH_NOINLINE void count_lifetime(struct hh_tally tally, const struct hh_sa
         hh_tally_add(tally, &tally.moments->short_lived, weight);
 }
 
+// A variance is counted in before its block and out after it, so a reader never sees too little.
+HH_INLINE void count_variance_out(struct hh_tally tally, const struct hh_sample *sample) {
+    struct hh_variance variance = hh_variance_of(HH_LOAD(sample->weight), HH_LOAD(sample->size));
+    hh_tally_add(tally, &tally.moments->freed_object_variance, variance.objects);
+    hh_tally_add(tally, &tally.moments->freed_byte_variance, variance.bytes);
+}
+
 HH_INLINE void count_out(struct recorder *recorder, hh_note note) {
     struct hh_sample *sample = note & NOTE_TAG ? NULL : (struct hh_sample *)(uintptr_t)note;
     struct amount amount = {0};
@@ -160,6 +167,8 @@ HH_INLINE void count_out(struct recorder *recorder, hh_note note) {
                         : (struct amount){HH_ONE_OBJECT, (uint32_t)note >> 1};
         hh_tally_count(tally, &tally.counts->freed_objects, amount.objects);
         hh_tally_count(tally, &tally.counts->freed_bytes, amount.bytes);
+        if (sample && HH_LOAD(sample->weight) > 1)
+            count_variance_out(tally, sample);
         if (sample && sample->lifetime_weight)
             count_lifetime(tally, sample);
     }

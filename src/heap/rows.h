@@ -17,13 +17,24 @@ struct hh_counts {
 
 // Kept apart, so that exact mode seldom touches them.
 struct hh_moments {
+    _Atomic double freed_object_variance, freed_byte_variance;
     _Atomic double object_variance, byte_variance;   // of what was allocated
     _Atomic double timed, microseconds, short_lived; // weighted sums over measured lifetimes
 };
 
+struct hh_variance {
+    double objects, bytes;
+};
+
+HH_INLINE struct hh_variance hh_variance_of(double weight, uint64_t size) {
+    double objects = weight * (weight - 1), bytes = (double)(int64_t)size;
+    return (struct hh_variance){objects, objects * bytes * bytes};
+}
+
 // The writer's copy of a row.
 struct hh_row_snapshot {
     uint64_t live_objects, live_bytes, allocated_objects, allocated_bytes;
+    struct hh_variance live_variance; // less what the writer has traced to a dump
 };
 
 struct hh_row_entry {
@@ -119,7 +130,7 @@ HH_INLINE void hh_tally_count(struct hh_tally tally, _Atomic uint64_t *sum, uint
 HH_INLINE void hh_tally_add(struct hh_tally tally, _Atomic double *sum, double value) {
     double old = HH_LOAD(*sum);
     if (HH_LIKELY(!tally.shared))
-        HH_STORE(*sum, old + value);
+        atomic_store_explicit(sum, old + value, memory_order_release);
     else
         while (!atomic_compare_exchange_weak(sum, &old, old + value))
             continue;

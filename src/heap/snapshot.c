@@ -1,8 +1,15 @@
 #include "heap/snapshot.h"
 
+#include "base/settings.h"
+#include "heap/session.h"
+
+#define ACQUIRE(object) atomic_load_explicit(&(object), memory_order_acquire)
+// Keeps the rounding errors of two long sums from passing for a variance.
+#define ROUNDED_DOWN (1 - 1e-10)
+
 // The shards that have memory for one chunk: usually one or two.
 struct shards {
-    const struct hh_counts *counts[HH_SHARDS];
+    struct hh_counts *counts[HH_SHARDS];
     unsigned count;
 };
 
@@ -20,23 +27,52 @@ static uint64_t whole_objects(uint64_t fractions, uint64_t bytes) {
     return HH_MAX((fractions + HH_ONE_OBJECT / 2) / HH_ONE_OBJECT, bytes > 0);
 }
 
-static struct hh_row_snapshot read_row(const struct shards *shards, size_t index) {
-    uint64_t freed_objects = 0, freed_bytes = 0, objects = 0, bytes = 0;
-    // Frees first: whatever they count was counted in before.
-    for (unsigned i = 0; i < shards->count; i++) {
-        freed_objects +=
-            atomic_load_explicit(&shards->counts[i][index].freed_objects, memory_order_acquire);
-        freed_bytes +=
-            atomic_load_explicit(&shards->counts[i][index].freed_bytes, memory_order_acquire);
+static const struct hh_moments *moments_in(const struct shards *shards, unsigned i,
+                                           struct hh_row_place place) {
+    return hh_tally_in(shards->counts[i], place, 0).moments;
+}
+
+static uint64_t freed_bytes_in(const struct shards *shards, size_t index) {
+    uint64_t bytes = 0;
+    for (unsigned i = 0; i < shards->count; i++)
+        bytes += ACQUIRE(shards->counts[i][index].freed_bytes);
+    return bytes;
+}
+
+// Frees first: whatever they count was counted in before. The variances enclose the counts.
+static struct hh_row_snapshot read_once(const struct shards *shards, struct hh_row_place place) {
+    unsigned with_moments = HH_LOAD(hh_session.sample) == HH_SAMPLE_EXACT ? 0 : shards->count;
+    struct hh_variance variance = {0};
+    for (unsigned i = 0; i < with_moments; i++) {
+        variance.objects -= ACQUIRE(moments_in(shards, i, place)->freed_object_variance);
+        variance.bytes -= ACQUIRE(moments_in(shards, i, place)->freed_byte_variance);
     }
+    uint64_t freed_objects = 0, objects = 0, bytes = 0;
+    uint64_t freed_bytes = freed_bytes_in(shards, place.index);
+    for (unsigned i = 0; i < shards->count; i++)
+        freed_objects += ACQUIRE(shards->counts[i][place.index].freed_objects);
     for (unsigned i = 0; i < shards->count; i++) {
-        objects += HH_LOAD(shards->counts[i][index].allocated_objects);
-        bytes += HH_LOAD(shards->counts[i][index].allocated_bytes);
+        objects += ACQUIRE(shards->counts[i][place.index].allocated_objects);
+        bytes += ACQUIRE(shards->counts[i][place.index].allocated_bytes);
+    }
+    for (unsigned i = 0; i < with_moments; i++) {
+        variance.objects += HH_LOAD(moments_in(shards, i, place)->object_variance) * ROUNDED_DOWN;
+        variance.bytes += HH_LOAD(moments_in(shards, i, place)->byte_variance) * ROUNDED_DOWN;
     }
     uint64_t live_bytes = bytes - HH_MIN(bytes, freed_bytes);
     return (struct hh_row_snapshot){
         whole_objects(objects - HH_MIN(objects, freed_objects), live_bytes), live_bytes,
-        whole_objects(objects, bytes), bytes};
+        whole_objects(objects, bytes), bytes, variance};
+}
+
+// A block that comes and goes during a reading counts as live, and if the reader is preempted those
+// are many. So a row in which blocks are being freed is read again, and the lower reading stands.
+static struct hh_row_snapshot read_row(const struct shards *shards, struct hh_row_place place) {
+    struct hh_row_snapshot first = read_once(shards, place);
+    if (freed_bytes_in(shards, place.index) == first.allocated_bytes - first.live_bytes)
+        return first;
+    struct hh_row_snapshot second = read_once(shards, place);
+    return second.live_bytes < first.live_bytes ? second : first;
 }
 
 struct hh_snapshot hh_snapshot_take(bool live_only) {
@@ -47,7 +83,7 @@ struct hh_snapshot hh_snapshot_take(bool live_only) {
     for (hh_row row = snapshot.first; row < snapshot.end && hh_row_find(row, &place); row++) {
         if (place.index == 0)
             shards = shards_of(place.chunk);
-        struct hh_row_snapshot values = read_row(&shards, place.index);
+        struct hh_row_snapshot values = read_row(&shards, place);
         struct hh_row_entry *entry = hh_row_entry(place);
         bool wanted = (live_only ? values.live_objects : values.allocated_objects) && entry->stack;
         entry->line = wanted ? ++lines : 0;
@@ -85,7 +121,7 @@ uint64_t hh_rows_live_bytes(void) {
     for (hh_row row = hh_rows.first; hh_row_find(row, &place); row++) {
         if (place.index == 0)
             shards = shards_of(place.chunk);
-        live += read_row(&shards, place.index).live_bytes;
+        live += read_row(&shards, place).live_bytes;
     }
     return live;
 }

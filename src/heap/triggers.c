@@ -12,6 +12,8 @@
 // The default allocation interval passes many times a second, so its dumps are kept apart.
 #define LEAST_DEFAULT_GAP (10 * HH_SECOND)
 #define AGE_PER_DEFAULT_GAP 100
+// A dump's cost grows with the heap, so the default in-use interval is at least this share of it.
+#define HEAP_PER_DEFAULT_INUSE_INTERVAL 16
 // Threads together hold back at most this share of the live bytes, or of the least peak.
 #define UNREPORTED_SHARE 32
 
@@ -78,7 +80,10 @@ static uint64_t to_deallocation_dump(struct totals totals) {
 
 // gperftools dumps when live bytes exceed the mark, not when they reach it.
 static uint64_t to_inuse_dump(struct totals totals) {
-    return distance(live_in(totals), HH_LOAD(highest_at_dump) + 1, hh_settings.inuse_interval);
+    uint64_t highest = HH_LOAD(highest_at_dump), interval = hh_settings.inuse_interval;
+    if (interval && !hh_settings.inuse_interval_set)
+        interval = HH_MAX(interval, highest / HEAP_PER_DEFAULT_INUSE_INTERVAL);
+    return distance(live_in(totals), highest + 1, interval);
 }
 
 static HH_NOINLINE void dump_if_due(struct totals totals) {

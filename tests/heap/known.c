@@ -112,6 +112,22 @@ static SITE void churns(void) {
         free(malloc((size_t)argument(1)));
 }
 
+static void *churns_for_ever(void *unused) {
+    for (unsigned i = 0;; i = (i + 1) % 500) {
+        free(held[i]);
+        held[i] = malloc(1000);
+    }
+    return unused;
+}
+
+static void dumps_beside_churn(void) {
+    pthread_create(&(pthread_t){0}, NULL, churns_for_ever, NULL);
+    for (int i = 0; i < 40; i++) {
+        pause_for(2000);
+        raise(SIGUSR1);
+    }
+}
+
 static void is_killed_after_a_peak(void) {
     churns();
     rises_and_falls();
@@ -154,4 +170,5 @@ static void holds_each_kind_of_memory(void) {
 
 SCENARIO_MAIN(SCENARIO(small), SCENARIO(slowly), SCENARIO(crosses_threads),
               SCENARIO(rises_and_falls), SCENARIO(churns), SCENARIO(is_killed_after_a_peak),
-              SCENARIO(has_many_stacks), SCENARIO(holds_each_kind_of_memory))
+              SCENARIO(dumps_beside_churn), SCENARIO(has_many_stacks),
+              SCENARIO(holds_each_kind_of_memory))

@@ -1,4 +1,5 @@
 import json
+import math
 import re
 import signal
 
@@ -72,6 +73,21 @@ def test_blocks_may_be_freed_by_other_threads(profile):
     assert found["allocates_for_others"] == [20000, 4000000, 60000, 12000000]
 
 
+def test_a_row_keeps_its_variance_when_its_blocks_are_freed_during_the_dump(profile):
+    variables = {"HEAPPROFILESIGNAL": int(signal.SIGUSR1), "HOTHEAP_SAMPLE": "128k"}
+    files = profile("dumps_beside_churn", HEAP_PROFILE_ALLOCATION_INTERVAL=0, **variables)[1]
+    variance_per_byte = 1000 / math.expm1(1000 / (128 << 10))
+    ratios = []
+    for text in (file.read_text() for file in files):
+        rows = re.findall(r"^(\d+): (\d+) \[", text, re.M)
+        for row, (objects, size) in enumerate(rows):
+            if int(objects) and round(int(size) / int(objects), -2) == 1000:
+                variance = sum(map(int, re.findall(rf"^#b {row} \d+ \d+ (\d+)", text, re.M)))
+                ratios.append(variance / (int(size) * variance_per_byte))
+    assert len(ratios) > 10 and min(ratios) > 0.999
+    assert sorted(ratios)[len(ratios) // 2] < 1.001
+
+
 def test_rows_add_up_to_the_totals_however_many_stacks_there_are(profile):
     dump = profile("has_many_stacks", 15, 0, HOTHEAP_SAMPLE="exact")[1][-1]
     rows = re.findall(r"^(\d+): (\d+) \[\d+: \d+\] @ (.*)", dump.read_text(), re.M)
@@ -101,6 +117,19 @@ def test_default_dumps_do_not_flood_the_disk_but_a_set_interval_is_obeyed(profil
     assert len(profile("churns", 20 * 1024, MIB)[1]) == 2
     interval = {"HEAP_PROFILE_ALLOCATION_INTERVAL": "1G", "HOTHEAP_SAMPLE": "exact"}
     assert len(profile("churns", 20 * 1024, MIB, **interval)[1]) == 21
+
+
+def test_default_dumps_thin_out_as_the_heap_grows_but_a_set_interval_is_obeyed(profile):
+    def sizes(**variables):
+        words = "rises_and_falls", 800, 10 * MIB
+        stderr = profile(*words, HEAP_PROFILE_ALLOCATION_INTERVAL=0, **variables)[0]
+        return [int(size) for size in re.findall(r"\((\d+) MB currently", stderr)]
+
+    default = sizes()
+    assert default[0] == 110 and default[-1] > 7500
+    for before, after in zip(default, default[1:]):
+        assert 0 < after - before - max(100, before / 16) <= 10
+    assert sizes(HEAP_PROFILE_INUSE_INTERVAL="200M") == list(range(210, 8000, 210))
 
 
 @pytest.mark.parametrize("sample", ["auto", "exact"])
