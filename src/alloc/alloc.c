@@ -11,6 +11,7 @@
 #include <string.h>
 
 #define NEVER INT64_MAX
+#define FREES_BEFORE_ATTACHING 10000
 
 static const struct hh_sampler *_Atomic sampler;
 static const struct hh_watcher *_Atomic watcher;
@@ -148,8 +149,20 @@ void *hh_allocate(const struct hh_request *request) {
     return allocate_watched(request, HH_MAX(request->size, 1));
 }
 
+// A thread that we did not see start may be past its destructors when it first calls free, as libc
+// then releases old stacks. Nothing would tell us of its end, so it must first prove to be alive.
+static HH_NOINLINE struct hh_cache *find_cache_for_free(void) {
+    static HH_THREAD_LOCAL uint16_t frees;
+    if (hh_this_thread || frees == FREES_BEFORE_ATTACHING)
+        return find_own_cache();
+    frees++;
+    return NULL;
+}
+
 HH_INLINE void cache_block(const struct hh_page *page, void *block) {
-    struct hh_cache *cache = own_cache();
+    struct hh_cache *cache = HH_LOAD(hh_fast_cache);
+    if (HH_UNLIKELY(cache == &hh_no_cache))
+        cache = find_cache_for_free();
     size_t bin = hh_class_of(page->block_size) + (page->notes ? HH_CLASS_COUNT : 0);
     if (cache && HH_UNLIKELY(hh_recently_freed(HH_LOAD(cache->top[bin]), block)))
         hh_double_free(block);
@@ -201,9 +214,11 @@ static void *resize(struct hh_page *page, void *block, const struct hh_request *
 void *hh_reallocate(void *block, const struct hh_request *request) {
     struct hh_page *page = hh_page_of(block);
     void *resized = resize(page, block, request);
-    if (resized ||
-        !(resized = allocate_watched(request, hh_room_to_grow(page->block_size, request->size))))
+    if (resized)
         return resized;
+    // As in glibc, shrinking cannot fail, and programs count on that.
+    if (!(resized = allocate_watched(request, hh_room_to_grow(page->block_size, request->size))))
+        return request->size <= page->block_size ? block : NULL;
     memcpy(resized, block, HH_MIN(page->block_size, request->size));
     hh_release(block, &request->caller);
     return resized;

@@ -4,6 +4,7 @@
 #include "alloc/metadata.h"
 #include "alloc/shelf.h"
 #include "alloc/tuning.h"
+#include "base/clock.h"
 
 #include <string.h>
 
@@ -15,6 +16,11 @@
 #define SWING_BYTES (4 * HH_MIB)
 // Each cached block can keep a page resident. While pages are emptying, a bin holds only this many.
 #define PINNED_PAGES 4
+// A bin of blocks above the base holds one all the same. Together such bins hold this much, or one
+// block, unless their thread would have to open them this often in a span of time.
+#define BUFFER_BYTES (128 * HH_KIB)
+#define BUSY_OPENINGS 200
+#define BUSY_SPAN (100 * HH_MILLISECOND)
 
 static _Atomic size_t budget_used;
 
@@ -72,8 +78,30 @@ static void resize(struct hh_cache *cache, size_t bin, size_t capacity) {
     cache->limit[bin] = HH_LOAD(state->bottom) + capacity;
 }
 
+static bool opens_buffers_often(struct hh_cache *cache) {
+    uint64_t span = hh_clock(CLOCK_MONOTONIC_COARSE) / BUSY_SPAN;
+    if (span != cache->opening_span)
+        cache->openings = 0;
+    cache->opening_span = span;
+    return ++cache->openings > BUSY_OPENINGS;
+}
+
+// Else a thread that once grew a buffer would keep one of every size for as long as it idles.
+static void close_other_buffers(struct hh_cache *cache, size_t opened) {
+    size_t bytes = block_size(opened);
+    for (size_t size_class = hh_class_of(BASE_BYTES) + 1; size_class < HH_CLASS_COUNT;
+         size_class++) {
+        for (size_t bin = size_class; bin < HH_BIN_COUNT; bin += HH_CLASS_COUNT) {
+            if (cache->bins[bin].capacity == 1 && (bytes += block_size(bin)) > BUFFER_BYTES)
+                hh_bin_reset(cache, bin);
+        }
+    }
+}
+
 static void grow(struct hh_cache *cache, size_t bin, size_t most_bytes) {
     size_t capacity = cache->bins[bin].capacity;
+    if (!capacity && block_size(bin) > BASE_BYTES && !opens_buffers_often(cache))
+        close_other_buffers(cache, bin);
     if (capacity && (capacity == HH_BIN_MAX || (capacity + 1) * block_size(bin) > most_bytes))
         return;
     size_t step = HH_MIN(capacity + HH_BIN_FLOOR, capacity_for(BATCH_BYTES, bin));
@@ -98,6 +126,8 @@ bool hh_bin_refill(struct hh_cache *cache, size_t bin) {
     void **bottom = HH_LOAD(state->bottom);
     size_t wanted = state->capacity - state->capacity / (draining ? 4 : 2);
     size_t taken = hh_shelf_take(state->shelf, bottom, wanted);
+    if (!taken)
+        taken = hh_shelf_borrow(state->shelf, bottom, wanted);
     if (!taken)
         taken = hh_shelf_take_fresh(state->shelf, bottom, wanted);
     HH_STORE(cache->top[bin], bottom + taken);

@@ -11,6 +11,7 @@ HH_THREAD_LOCAL bool hh_holds_all_locks;
 static void for_each_lock(void (*action)(struct hh_lock *)) {
     for (struct hh_shelf *shelf = hh_first_shelf(); shelf; shelf = shelf->next)
         action(&shelf->lock);
+    action(&hh_lenders_lock);
     action(&hh_store_lock);
     action(&hh_metadata_lock);
 }

@@ -1,4 +1,5 @@
-// How the allocator takes its locks. Order: caches, shelves (one at a time), store, metadata.
+// How the allocator takes its locks. Order: caches, shelves (one at a time), lenders, store,
+// metadata.
 #pragma once
 
 #include "base/lock.h"

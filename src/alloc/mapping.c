@@ -1,29 +1,38 @@
 #include "alloc/mapping.h"
 
+#include "alloc/guard.h"
+#include "alloc/metadata.h"
 #include "alloc/page_map.h"
 #include "alloc/store.h"
 #include "base/memory.h"
 
+#include <errno.h>
+
 static struct hh_mapping *_Atomic first_mapping;
+static struct hh_mapping *first_spare;
 
 struct hh_mapping *hh_first_mapping(void) {
     return first_mapping;
 }
 
-static struct hh_mapping *claim_record(size_t bytes) {
-    struct hh_mapping *mapping;
-    for (mapping = first_mapping; mapping; mapping = mapping->next) {
-        size_t spare = 0;
-        if (!mapping->bytes && atomic_compare_exchange_strong(&mapping->bytes, &spare, bytes))
-            return mapping;
+static struct hh_mapping *new_record(void) {
+    hh_enter(&hh_metadata_lock);
+    struct hh_mapping *mapping = first_spare;
+    if (mapping) {
+        first_spare = mapping->next_spare;
+    } else if ((mapping = hh_permanent(sizeof *mapping, HH_USE_METADATA))) {
+        mapping->next = first_mapping;
+        first_mapping = mapping;
     }
-    if (!(mapping = hh_permanent(sizeof *mapping, HH_USE_METADATA)))
-        return NULL;
-    mapping->bytes = bytes;
-    mapping->next = first_mapping;
-    while (!atomic_compare_exchange_weak(&first_mapping, &mapping->next, mapping))
-        continue;
+    hh_leave(&hh_metadata_lock);
     return mapping;
+}
+
+static void delete_record(struct hh_mapping *mapping) {
+    hh_enter(&hh_metadata_lock);
+    mapping->next_spare = first_spare;
+    first_spare = mapping;
+    hh_leave(&hh_metadata_lock);
 }
 
 static char *map_block(size_t bytes, size_t alignment) {
@@ -42,29 +51,51 @@ static char *map_block(size_t bytes, size_t alignment) {
 struct hh_mapping *hh_mapping_new(size_t bytes, size_t alignment) {
     if (!hh_store_charge(bytes))
         return NULL;
-    struct hh_mapping *mapping = claim_record(bytes);
+    struct hh_mapping *mapping = new_record();
     char *start = mapping ? map_block(bytes, alignment) : NULL;
     if (start) {
         mapping->start = start;
+        mapping->bytes = bytes;
         return mapping;
     }
     if (mapping)
-        mapping->bytes = 0;
+        delete_record(mapping);
     hh_store_credit(bytes);
     return NULL;
 }
 
-static bool extend(struct hh_mapping *mapping, size_t bytes) {
-    if (hh_remap(mapping->start, mapping->bytes, bytes, NULL, HH_USE_HEAP))
-        return true;
+// Needs address space for both sizes at once.
+static char *move_aligned(const struct hh_mapping *mapping, size_t bytes) {
     char *target = map_block(bytes, 0);
-    if (!target)
-        return false;
-    if (!hh_remap(mapping->start, mapping->bytes, bytes, target, HH_USE_HEAP)) {
+    if (target && !hh_move(mapping->start, mapping->bytes, bytes, target, HH_USE_HEAP)) {
         hh_unmap(target, bytes, HH_USE_HEAP);
-        return false;
+        return NULL;
     }
-    mapping->start = target;
+    return target;
+}
+
+// Needs it only for the growth. The block may then start in mid-slice, but no other starts there.
+static char *move_anywhere(const struct hh_mapping *mapping, size_t bytes) {
+    // There is no way back after the move, so the page map's memory comes first.
+    struct hh_map_leaf *leaf = hh_map(sizeof *leaf, 0, HH_USE_METADATA);
+    if (!leaf)
+        return NULL;
+    char *start = hh_move(mapping->start, mapping->bytes, bytes, NULL, HH_USE_HEAP);
+    if (!start || !hh_page_map_add_leaf(start, leaf))
+        hh_unmap(leaf, sizeof *leaf, HH_USE_METADATA);
+    return start;
+}
+
+static bool extend(struct hh_mapping *mapping, size_t bytes) {
+    int error = hh_extend(mapping->start, mapping->bytes, bytes, HH_USE_HEAP);
+    // If the program has split the mapping, a move would fail too, and perhaps only after the
+    // kernel has given up the target, which another thread may then get.
+    if (error != ENOMEM)
+        return !error;
+    char *start = move_aligned(mapping, bytes);
+    if (!start && !(start = move_anywhere(mapping, bytes)))
+        return false;
+    mapping->start = start;
     return true;
 }
 
@@ -80,5 +111,7 @@ bool hh_mapping_resize(struct hh_mapping *mapping, size_t bytes) {
         return false;
     }
     mapping->bytes = bytes;
+    if (!bytes)
+        delete_record(mapping);
     return true;
 }

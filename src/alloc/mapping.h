@@ -6,7 +6,7 @@
 
 // Records are reused but never freed, so that statistics can walk them without a lock.
 struct hh_mapping {
-    struct hh_mapping *next;
+    struct hh_mapping *next, *next_spare;
     char *_Atomic start;
     _Atomic size_t bytes; // 0 while the record is spare
 };

@@ -30,6 +30,12 @@ void hh_page_map_init(void) {
     hh_window = (struct hh_window){start & ~(HH_SLICE - 1), slices, classes};
 }
 
+bool hh_page_map_add_leaf(const char *address, struct hh_map_leaf *leaf) {
+    struct hh_map_leaf *none = NULL;
+    return atomic_compare_exchange_strong(&hh_map_root[(uintptr_t)address >> HH_LEAF_SHIFT], &none,
+                                          leaf);
+}
+
 bool hh_page_map_cover(const char *start, size_t bytes) {
     size_t last = ((uintptr_t)start + bytes - 1) >> HH_LEAF_SHIFT;
     if (last >= HH_COUNT(hh_map_root))
@@ -37,11 +43,11 @@ bool hh_page_map_cover(const char *start, size_t bytes) {
     for (size_t index = (uintptr_t)start >> HH_LEAF_SHIFT; index <= last; index++) {
         if (atomic_load(&hh_map_root[index]))
             continue;
-        struct hh_map_leaf *none = NULL, *leaf = hh_permanent(sizeof *leaf, HH_USE_METADATA);
+        struct hh_map_leaf *leaf = hh_permanent(sizeof *leaf, HH_USE_METADATA);
         if (!leaf)
             return false;
         // The loser of a race leaves a leaf that was never touched.
-        atomic_compare_exchange_strong(&hh_map_root[index], &none, leaf);
+        hh_page_map_add_leaf((char *)(index << HH_LEAF_SHIFT), leaf);
     }
     return true;
 }

@@ -42,4 +42,6 @@ HH_INLINE struct hh_page *hh_page_of(const void *address) {
 
 // Makes room for entries, so that hh_page_map_set cannot fail. False without memory.
 bool hh_page_map_cover(const char *start, size_t bytes);
+// The same for one address, with a zeroed leaf that is at hand. False if it was not needed.
+bool hh_page_map_add_leaf(const char *address, struct hh_map_leaf *leaf);
 void hh_page_map_set(const char *start, size_t bytes, struct hh_page *page, size_t size_class);

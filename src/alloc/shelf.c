@@ -6,8 +6,17 @@
 #include "base/memory.h"
 
 enum { NEARLY_EMPTY = 16 };
+// Threads that share pages also share locks and cache lines, so a shelf lends only while it has
+// this much to spare, and one free block for so many that are out.
+#define LEAST_TO_LEND (256 * HH_KIB)
+#define LENT_PER_SPARE 4
+// Sorting a batch by shelf saves locks, but takes a pass over it for each shelf.
+#define MOST_SORTING_PASSES 8
 
 static struct hh_shelf *_Atomic first_shelf;
+
+struct hh_lock hh_lenders_lock;
+static struct hh_shelf *_Atomic lenders[2][HH_CLASS_COUNT];
 
 struct hh_shelf *hh_first_shelf(void) {
     return first_shelf;
@@ -53,6 +62,7 @@ static size_t take_locked(struct hh_shelf *shelf, void **out, size_t wanted) {
             close_page(shelf, page);
     }
     HH_ADD_ALONE(shelf->lent, taken);
+    shelf->spare -= taken;
     return taken;
 }
 
@@ -60,6 +70,50 @@ size_t hh_shelf_take(struct hh_shelf *shelf, void **out, size_t wanted) {
     hh_enter(&shelf->lock);
     size_t taken = take_locked(shelf, out, wanted);
     hh_leave(&shelf->lock);
+    return taken;
+}
+
+static bool can_lend(const struct hh_shelf *shelf) {
+    return shelf->spare * hh_classes.size[shelf->size_class] >= LEAST_TO_LEND &&
+           shelf->spare * LENT_PER_SPARE >= HH_LOAD(shelf->lent);
+}
+
+static struct hh_shelf *_Atomic *lenders_like(const struct hh_shelf *shelf) {
+    return &lenders[shelf->sampled][shelf->size_class];
+}
+
+// With the shelf's lock held.
+static void offer_if_able(struct hh_shelf *shelf) {
+    if (shelf->offered || !can_lend(shelf))
+        return;
+    shelf->offered = true;
+    hh_enter(&hh_lenders_lock);
+    shelf->next_lender = HH_LOAD(*lenders_like(shelf));
+    HH_STORE(*lenders_like(shelf), shelf);
+    hh_leave(&hh_lenders_lock);
+}
+
+static struct hh_shelf *take_lender(struct hh_shelf *_Atomic *list) {
+    if (!HH_LOAD(*list))
+        return NULL;
+    hh_enter(&hh_lenders_lock);
+    struct hh_shelf *lender = HH_LOAD(*list);
+    if (lender)
+        HH_STORE(*list, lender->next_lender);
+    hh_leave(&hh_lenders_lock);
+    return lender;
+}
+
+size_t hh_shelf_borrow(const struct hh_shelf *shelf, void **out, size_t wanted) {
+    size_t taken = 0;
+    for (struct hh_shelf *lender; !taken && (lender = take_lender(lenders_like(shelf)));) {
+        hh_enter(&lender->lock);
+        if (can_lend(lender))
+            taken = take_locked(lender, out, wanted);
+        lender->offered = false;
+        offer_if_able(lender);
+        hh_leave(&lender->lock);
+    }
     return taken;
 }
 
@@ -72,6 +126,7 @@ size_t hh_shelf_take_fresh(struct hh_shelf *shelf, void **out, size_t wanted) {
         return 0;
     hh_enter(&shelf->lock);
     open_page(shelf, page);
+    shelf->spare += page->capacity;
     size_t taken = take_locked(shelf, out, wanted);
     hh_leave(&shelf->lock);
     return taken;
@@ -118,6 +173,7 @@ HH_INLINE void **put_on_page(struct pass *pass, struct hh_page *page, void **at,
     pass->nearly_empty += page->capacity - page->free_count <= NEARLY_EMPTY;
     if (page->free_count == page->capacity) {
         close_page(pass->shelf, page);
+        pass->shelf->spare -= page->capacity;
         page->next = pass->emptied;
         pass->emptied = page;
     }
@@ -126,7 +182,7 @@ HH_INLINE void **put_on_page(struct pass *pass, struct hh_page *page, void **at,
 
 size_t hh_shelves_put(void **blocks, size_t count) {
     size_t nearly_empty = 0;
-    while (count) {
+    for (unsigned passes = 0; count; passes++) {
         struct hh_page *page = hh_page_of(blocks[0]);
         if (!page || !page->shelf)
             hh_invalid_pointer(blocks[0]);
@@ -138,11 +194,19 @@ size_t hh_shelves_put(void **blocks, size_t count) {
             page = hh_page_of(*at);
             if (HH_LIKELY(page && page->shelf == pass.shelf))
                 at = put_on_page(&pass, page, at, end);
-            else
+            else if (passes < MOST_SORTING_PASSES)
                 blocks[count++] = *at++;
+            else
+                break;
         }
         HH_ADD_ALONE(pass.shelf->lent, -pass.freed);
+        pass.shelf->spare += pass.freed;
+        offer_if_able(pass.shelf);
         hh_leave(&pass.shelf->lock);
+        if (at < end) {
+            blocks = at;
+            count = (size_t)(end - at);
+        }
         while ((page = pass.emptied)) {
             pass.emptied = page->next;
             hh_page_delete(page);

@@ -9,13 +9,16 @@
 
 // Filled pages in all before the heap counts as big and grows by huge pages.
 #define BIG_HEAP (2 * HH_MIB)
+// Any kind of page may be cut from a huge one, also one that stays mostly untouched. So the next
+// must be earned by this much in filled pages.
+#define FILLED_PER_HUGE_PAGE (HH_HUGE_PAGE / 4 * 3)
 #define HUGE_SLICES (HH_HUGE_PAGE / HH_SLICE)
 
 struct hh_lock hh_store_lock;
 
 // In bytes. Written under the lock.
 static _Atomic size_t used, dirty;
-static size_t grown_to_fill;
+static size_t grown_to_fill, filled_since_huge_page;
 
 static size_t claim(struct hh_run run, size_t bytes) {
     size_t was_dirty = hh_run_claim(run, bytes / HH_SLICE) * HH_SLICE;
@@ -83,11 +86,15 @@ static struct hh_run grow_by_huge_page(size_t bytes) {
 static struct hh_run find(size_t bytes, size_t alignment, enum hh_take purpose) {
     size_t step = HH_MAX(alignment / HH_SLICE, 1);
     struct hh_run run = hh_regions_find(HH_DIRTY, bytes / HH_SLICE, step);
+    filled_since_huge_page += purpose == HH_TAKE_TO_FILL ? bytes : 0;
     if (run.start)
         return run;
     if (purpose == HH_TAKE_TO_FILL && (grown_to_fill += bytes) > BIG_HEAP &&
-        HH_LOAD(hh_tuning.retention) != HH_RETAIN_NONE)
+        filled_since_huge_page >= FILLED_PER_HUGE_PAGE &&
+        HH_LOAD(hh_tuning.retention) != HH_RETAIN_NONE) {
+        filled_since_huge_page = 0;
         return grow_by_huge_page(bytes);
+    }
     return find_free(bytes, step);
 }
 

@@ -48,12 +48,21 @@ void hh_unmap(void *start, size_t size, enum hh_use use) {
     HH_ADD(mapped[use], -size);
 }
 
-bool hh_remap(void *start, size_t size, size_t new_size, void *target, enum hh_use use) {
-    int flags = target ? MREMAP_MAYMOVE | MREMAP_FIXED : 0;
-    if (hh_syscall_failed(HH_SYSCALL(SYS_mremap, start, size, new_size, flags, target)))
-        return false;
+int hh_extend(void *start, size_t size, size_t new_size, enum hh_use use) {
+    long result = HH_SYSCALL(SYS_mremap, start, size, new_size, 0);
+    if (hh_syscall_failed(result))
+        return (int)-result;
+    HH_ADD(mapped[use], new_size - size);
+    return 0;
+}
+
+void *hh_move(void *start, size_t size, size_t new_size, void *target, enum hh_use use) {
+    int flags = MREMAP_MAYMOVE | (target ? MREMAP_FIXED : 0);
+    long result = HH_SYSCALL(SYS_mremap, start, size, new_size, flags, target);
+    if (hh_syscall_failed(result))
+        return NULL;
     HH_ADD(mapped[use], (target ? 0 : new_size) - size);
-    return true;
+    return (void *)result;
 }
 
 bool hh_advise(void *start, size_t size, int advice) {

@@ -12,8 +12,10 @@ size_t hh_os_page_size(void);
 // `alignment` is a power of two, or 0 for a page.
 void *hh_map(size_t size, size_t alignment, enum hh_use use);
 void hh_unmap(void *start, size_t size, enum hh_use use);
-// Resizes a mapping where it is, or moves it over `target`, a mapping of the new size.
-bool hh_remap(void *start, size_t size, size_t new_size, void *target, enum hh_use use);
+// Lengthens a mapping where it is. Returns 0 or an error number.
+int hh_extend(void *start, size_t size, size_t new_size, enum hh_use use);
+// Moves it over `target`, a mapping of the new size, or anywhere if that is NULL. NULL on failure.
+void *hh_move(void *start, size_t size, size_t new_size, void *target, enum hh_use use);
 bool hh_advise(void *start, size_t size, int advice);
 
 // Zeroes memory, by giving its whole pages back to the kernel if it can.

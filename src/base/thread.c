@@ -40,6 +40,9 @@ void hh_thread_give_back(void) {
 }
 
 static void end_thread(void *thread) {
+    // A value that was set too late stays with the stack, for the next thread that gets it.
+    if (thread != hh_this_thread)
+        return;
     // Ask for a second round, so that the program's own destructors are still profiled.
     if (!this_thread_ended) {
         this_thread_ended = true;

@@ -79,7 +79,17 @@ static void check_cache(const struct hh_cache *cache) {
     }
 }
 
+static void check_shelf(const struct hh_shelf *shelf) {
+    size_t spare = 0;
+    const struct hh_page *first = shelf->open;
+    for (const struct hh_page *at = first; at; at = at->next == first ? NULL : at->next)
+        spare += at->free_count;
+    assert_int_equal(spare, shelf->spare);
+}
+
 void check_invariants(void) {
+    for (const struct hh_shelf *shelf = hh_first_shelf(); shelf; shelf = shelf->next)
+        check_shelf(shelf);
     struct sums sums = {0};
     for (struct hh_region *region = hh_first_region(); region; region = region->next)
         check_region(region, &sums);

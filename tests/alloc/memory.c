@@ -1,9 +1,13 @@
 // Patterns that make allocators hold too much. Each prints figures in KiB, as "name value" lines.
 #include "scenario.h"
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <gnu/lib-names.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { KIB = 1024, MIB = 1024 * KIB, MOST_BLOCKS = 1 << 20 };
@@ -99,6 +103,97 @@ static void late_destructors(void) {
     printf("growth %ld\n", resident() - before);
 }
 
+static pthread_barrier_t all_started;
+
+static void *wait_for_the_others(void *unused) {
+    pthread_barrier_wait(&all_started);
+    return unused;
+}
+
+// libc starts some threads itself. One that is detached frees the records of older stacks as its
+// very last act, which may be its first call to the allocator.
+static void unseen_threads(void) {
+    enum { THREADS = 16 };
+    __typeof__(pthread_create) *create = dlsym(dlopen(LIBC_SO, RTLD_LAZY), "pthread_create");
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, 8UL * MIB);
+    pthread_barrier_init(&all_started, NULL, THREADS + 1);
+    long before = 0;
+    for (int round = 0; round < 60; round++) {
+        before = round == 10 ? resident() : before;
+        for (int i = 0; i < THREADS; i++)
+            CHECK(create(&(pthread_t){0}, &attributes, wait_for_the_others, NULL) == 0);
+        wait_for_the_others(NULL);
+        usleep(1000);
+    }
+    printf("growth %ld\n", resident() - before);
+}
+
+static sem_t turn_is_over;
+
+static void *work_and_idle(void *work) {
+    ((void (*)(void))work)();
+    sem_post(&turn_is_over);
+    while (pause())
+        continue;
+    return NULL;
+}
+
+// Each thread has its turn, and then stays.
+static void take_turns(int threads, void (*work)(void)) {
+    long before = resident();
+    sem_init(&turn_is_over, 0, 0);
+    for (int i = 0; i < threads; i++) {
+        CHECK(pthread_create(&(pthread_t){0}, NULL, work_and_idle, work) == 0);
+        while (sem_wait(&turn_is_over) != 0)
+            continue;
+    }
+    printf("each %ld\n", (resident() - before) / threads);
+}
+
+static void use_buffers(void) {
+    for (size_t size = 17UL * KIB; size <= 256UL * KIB; size += size / 5)
+        free(memset(malloc(size), 1, size));
+}
+
+static void idle_after_buffers(void) {
+    take_turns(50, use_buffers);
+}
+
+static void fill_one_page_and_begin_many(void) {
+    for (int i = 0; i < 1500; i++)
+        memset(malloc(64), 1, 64);
+    for (size_t size = 80; size < 2000; size += size / 8)
+        memset(malloc(size), 1, size);
+}
+
+static void idle_with_many_classes(void) {
+    take_turns(100, fill_one_page_and_begin_many);
+}
+
+static void leave_survivors(void) {
+    for (int i = 0; i < 20000; i++)
+        blocks[i] = memset(malloc(200), 1, 200);
+    for (int i = 0; i < 20000; i++)
+        free(i % 50 ? blocks[i] : NULL);
+}
+
+static void idle_with_survivors(void) {
+    take_turns(20, leave_survivors);
+}
+
+static void sparse_among_dense(void) {
+    long before = resident();
+    for (int i = 0; i < 300; i++) {
+        *(char *)malloc(1000UL * KIB) = 1;
+        for (int j = 0; j < 500; j++)
+            memset(malloc(64), 1, 64);
+    }
+    printf("growth %ld\n", resident() - before);
+}
+
 static void sparse_blocks(void) {
     long before = resident();
     char *vast = calloc(4000, MIB);
@@ -167,6 +262,31 @@ static void exhaustion(void) {
     printf("again %ld\n", exhaust(3000));
 }
 
+// Run under a limit. A neighbour keeps the block from growing where it is.
+static void resizing_at_the_limit(void) {
+    size_t size = 40UL * MIB;
+    char *small = malloc(100000), *block = malloc(size), *grown;
+    block[0] = block[size - 1] = 7;
+    for (;; block = grown, size += 10UL * MIB) {
+        (void)mmap(block + malloc_usable_size(block), 1, PROT_NONE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+        if (!(grown = realloc(block, size + 10UL * MIB)))
+            break;
+    }
+    CHECK(block[0] == 7 && block[40L * MIB - 1] == 7 && malloc_usable_size(block) >= size);
+    printf("reached %zu\n", size / KIB);
+    for (size = MIB; size > 8; size /= 2) {
+        while (malloc(size))
+            continue;
+    }
+    CHECK(realloc(small, 3000));
+    free(block);
+    CHECK(malloc(40UL * MIB));
+}
+
 SCENARIO_MAIN(SCENARIO(burst), SCENARIO(trim_between_survivors), SCENARIO(owner_sleeps),
               SCENARIO(late_destructors), SCENARIO(sparse_blocks), SCENARIO(mappings),
-              SCENARIO(reused_sparse_blocks), SCENARIO(ended_threads), SCENARIO(exhaustion))
+              SCENARIO(reused_sparse_blocks), SCENARIO(ended_threads), SCENARIO(exhaustion),
+              SCENARIO(unseen_threads), SCENARIO(idle_after_buffers),
+              SCENARIO(idle_with_many_classes), SCENARIO(idle_with_survivors),
+              SCENARIO(sparse_among_dense), SCENARIO(resizing_at_the_limit))

@@ -11,6 +11,10 @@ def figures(scenario, env, **options):
     return {name: int(value) for name, value in map(str.split, lines)}
 
 
+def limited(limit):
+    return lambda: resource.setrlimit(limit, (128 << 20, 128 << 20))
+
+
 def test_a_burst_freed_in_random_order_goes_back_without_a_call(profiling):
     found = figures("burst", profiling)
     assert found["idle"] < 64 * MIB
@@ -29,6 +33,22 @@ def test_threads_that_allocate_after_their_destructors_leave_nothing(profiling):
     assert figures("late_destructors", profiling)["growth"] < 1 * MIB
 
 
+def test_threads_whose_first_call_follows_their_destructors_leave_nothing(profiling):
+    assert figures("unseen_threads", profiling)["growth"] < 1 * MIB
+
+
+@pytest.mark.parametrize(
+    "scenario, most",
+    [("idle_after_buffers", 500), ("idle_with_many_classes", 600), ("idle_with_survivors", 1200)],
+)
+def test_idle_threads_hold_little(scenario, most, profiling):
+    assert figures(scenario, profiling)["each"] < most
+
+
+def test_huge_pages_are_not_spent_on_sparse_blocks(profiling):
+    assert figures("sparse_among_dense", profiling)["growth"] < 40 * MIB
+
+
 def test_untouched_pages_stay_unbacked(profiling):
     assert figures("sparse_blocks", profiling)["growth"] < 8 * MIB
     assert figures("reused_sparse_blocks", profiling)["growth"] < 8 * MIB
@@ -45,8 +65,10 @@ def test_fragmentation_does_not_split_mappings(profiling):
 
 @pytest.mark.parametrize("limit", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
 def test_exhaustion_returns_null_and_is_recoverable(limit, profiling):
-    def restrict():
-        resource.setrlimit(limit, (128 << 20, 128 << 20))
-
-    found = figures("exhaustion", profiling, preexec_fn=restrict)
+    found = figures("exhaustion", profiling, preexec_fn=limited(limit))
     assert min(found[size] for size in ("small", "vast", "large", "again")) >= 80 * MIB, found
+
+
+def test_realloc_needs_room_only_for_the_growth_and_can_always_shrink(profiling):
+    found = figures("resizing_at_the_limit", profiling, preexec_fn=limited(resource.RLIMIT_AS))
+    assert found["reached"] >= 80 * MIB
