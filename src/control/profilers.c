@@ -24,6 +24,7 @@
 static struct hh_lock lock;
 static bool finished;
 static _Atomic bool dying;
+static _Atomic unsigned execs_under_way; // with their profiles saved
 static uint64_t fork_time, bytes_at_fork;
 
 static hh_signals enter(void) {
@@ -92,6 +93,8 @@ static bool may_write(void) {
 // Without us the first fatal signal would have ended the process already, so no later ending may
 // overtake it.
 static void give_way_to_death(void) {
+    if (!dying)
+        return;
     hh_signals before = hh_block_signals();
     HH_SYSCALL(SYS_nanosleep, &(struct timespec){.tv_sec = 5});
     hh_restore_signals(before);
@@ -101,8 +104,7 @@ void hh_profilers_finish(bool abrupt) {
     if (!may_write() || (abrupt && !dying && is_idle_child()))
         return;
     finish(NULL);
-    if (dying)
-        give_way_to_death();
+    give_way_to_death();
 }
 
 static void save(const char *reason, hh_series_progress progress[HH_SERIES_COUNT]) {
@@ -118,13 +120,13 @@ static void save(const char *reason, hh_series_progress progress[HH_SERIES_COUNT
     for (int series = 0; series < HH_SERIES_COUNT; series++)
         progress[series] = hh_series_release(series);
     leave(before);
-    if (dying)
-        give_way_to_death();
 }
 
 void hh_profilers_save(const char *reason) {
-    if (hh_writer_is_ours())
-        save(reason, (hh_series_progress[HH_SERIES_COUNT]){0});
+    if (!may_write())
+        return;
+    save(reason, (hh_series_progress[HH_SERIES_COUNT]){0});
+    give_way_to_death();
 }
 
 static void last_words(int number, bool certain) {
@@ -136,11 +138,13 @@ static void last_words(int number, bool certain) {
               name ? name : "RT");
     if (certain) {
         bool second = atomic_exchange(&dying, true);
-        finish(cause);
+        // exec would end this thread in mid-dump, and the signal with it.
+        if (!execs_under_way)
+            finish(cause);
         if (second)
             give_way_to_death();
     } else {
-        save(cause, (hh_series_progress[HH_SERIES_COUNT]){0});
+        hh_profilers_save(cause);
     }
 }
 
@@ -151,6 +155,8 @@ struct hh_environment hh_profilers_before_exec(char *const *entries) {
         save("exec", progress);
         environment = hh_family_hand_over(entries, progress);
         hh_cpu_pause();
+        execs_under_way++;
+        give_way_to_death();
     }
     hh_signals_before_exec();
     return environment;
@@ -159,8 +165,10 @@ struct hh_environment hh_profilers_before_exec(char *const *entries) {
 void hh_profilers_after_failed_exec(struct hh_environment environment) {
     hh_signals_after_failed_exec();
     hh_environment_free(environment);
-    if (hh_writer_is_ours())
+    if (hh_writer_is_ours()) {
+        execs_under_way--;
         hh_cpu_resume();
+    }
 }
 
 void hh_profilers_prepare(void) {
@@ -292,6 +300,7 @@ void hh_profilers_after_fork(void) {
     hh_helper_forget();
     lock = (struct hh_lock){0};
     dying = false;
+    execs_under_way = 0;
     if (!hh_writer_is_ours())
         return;
     hh_family_after_fork();

@@ -78,6 +78,17 @@ def test_a_fatal_signal_wins_the_race_with_a_later_ending(stage, later):
     assert stage.names() == FILES
 
 
+def test_exec_does_not_swallow_a_fatal_signal_that_another_thread_has_taken(stage):
+    # The search of PATH lasts longer than the signal takes, and less long than a dump.
+    execute = f"block 15 unset LD_PRELOAD exec execvp {ACTOR.name} unblock 15 pause 9000"
+    script = f"many-stacks 14 background {{ pause 9000 }} wait {execute}"
+    with stage.start(script, PATH="x:" * 3000 + str(ACTOR.parent)) as process:
+        process.stdin.close()
+        wait_until(stage.dumps)
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
+
+
 @pytest.mark.parametrize("ending, status", [("exit 3", 3), ("_exit 3", 3), ("kill 15", -15)])
 def test_ending_while_threads_allocate_and_dump(stage, ending, status):
     busy = f"background {{ repeat {FOREVER} {{ allocate 100 thread {{ allocate 10 }} }} }}"

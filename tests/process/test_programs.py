@@ -1,5 +1,6 @@
 """Real programs do under both profilers what they do alone. The slow ones are in long/."""
 
+import contextlib
 import http.client
 import os
 import signal
@@ -100,28 +101,33 @@ def is_listening(port):
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
-def test_nginx_loses_no_request_before_and_after_a_reload(stage, tmp_path):
-    port = free_port()
+@contextlib.contextmanager
+def nginx(stage):
+    """Yields the server and its port. At the end it has logged no error and left whole files."""
+    home, port = stage.directory.parent, free_port()
     user = "user root;" if os.geteuid() == 0 else ""
-    (tmp_path / "nginx.conf").write_text(user + NGINX.replace("PORT", str(port)))
+    (home / "nginx.conf").write_text(user + NGINX.replace("PORT", str(port)))
+    command = ["/usr/sbin/nginx", "-p", home, "-c", "nginx.conf", "-e", "error.log"]
+    env = stage.environment({"HEAP_PROFILE_TIME_INTERVAL": "50ms"})
+    with serving(command, env=env, stderr=subprocess.DEVNULL) as server:
+        wait_until(lambda: is_listening(port))
+        yield server, port
+        server.send_signal(signal.SIGQUIT)
+        assert server.wait(60) == 0
+    assert all("[notice]" in line for line in (home / "error.log").read_text().splitlines())
+    assert all(map(is_whole, stage.directory.iterdir()))
 
+
+def test_nginx_loses_no_request_before_and_after_a_reload(stage, tmp_path):
     def fetch(number):
         connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
         connection.request("GET", f"/{number}", headers={"Connection": "close"})
         return connection.getresponse().read().decode()
 
-    command = ["/usr/sbin/nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "error.log"]
-    env = stage.environment({"HEAP_PROFILE_TIME_INTERVAL": "50ms"})
-    with serving(command, env=env, stderr=subprocess.DEVNULL) as server:
-        wait_until(lambda: is_listening(port))
-        with ThreadPoolExecutor(4) as clients:
-            expected = [f"/{number}" for number in range(200)]
-            assert list(clients.map(fetch, range(200))) == expected
-            server.send_signal(signal.SIGHUP)
-            wait_until(lambda: (tmp_path / "error.log").read_text().count("exited with") == 2)
-            assert list(clients.map(fetch, range(200))) == expected
-        server.send_signal(signal.SIGQUIT)
-        assert server.wait(60) == 0
-    assert all("[notice]" in line for line in (tmp_path / "error.log").read_text().splitlines())
+    with nginx(stage) as (server, port), ThreadPoolExecutor(4) as clients:
+        expected = [f"/{number}" for number in range(200)]
+        assert list(clients.map(fetch, range(200))) == expected
+        server.send_signal(signal.SIGHUP)
+        wait_until(lambda: (tmp_path / "error.log").read_text().count("exited with") == 2)
+        assert list(clients.map(fetch, range(200))) == expected
     assert len(list(stage.directory.glob("app.prof_*"))) == 4
-    assert all(map(is_whole, stage.directory.iterdir()))

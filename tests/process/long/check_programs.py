@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 import tempfile
 import xml.etree.ElementTree as xml
 from pathlib import Path
@@ -13,6 +14,7 @@ import pytest
 
 from harness import DEBIAN_PYTHON, LIBRARY, run
 from process.stage import Stage, free_port, functions, is_whole, serving, wait_until
+from process.test_programs import nginx
 
 HERE = Path(__file__).parent
 POSTGRES = max(Path("/usr/lib/postgresql").glob("*/bin"))
@@ -78,6 +80,18 @@ def test_cgo(stage, tmp_path, ending, status):
     assert stage.run_as_alone(tmp_path / "workload", ending).returncode == status
     assert "fill_in_c" in functions(stage.cpu)
     assert "fill_in_c" in functions(stage.dumps()[-1], "--value", "alloc_space")
+
+
+def test_nginx_under_ab_with_a_reload(stage):
+    with nginx(stage) as (server, port):
+        load = ["ab", "-q", "-n", "30000", "-c", "16", f"http://127.0.0.1:{port}/page"]
+        with subprocess.Popen(load, stdout=subprocess.PIPE, text=True) as client:
+            wait_until(lambda: list(stage.directory.glob("app_*.0004.heap")))
+            server.send_signal(signal.SIGHUP)
+            summary = client.communicate(timeout=300)[0]
+        assert re.search(r"Complete requests: +30000\nFailed requests: +0\n", summary)
+    workers = sorted(stage.directory.glob("app.prof_*"), key=lambda path: path.stat().st_size)
+    assert len(workers) == 4 and "ngx_http_process_request" in functions(workers[-1])
 
 
 @pytest.mark.parametrize("sample", ["auto", "exact"])
