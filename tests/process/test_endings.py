@@ -198,5 +198,5 @@ def test_the_workers_of_a_container_leave_profiles(stage, container):
 
 @needs_root
 def test_a_child_that_founds_a_container_is_not_woken_by_signals(stage, container):
-    script = "new-pid-namespace fork { background { block 15 pause 5 kill 15 } wait-in-calls 15 show }"
-    stage.act_as_alone(script)
+    sender = "background { block 15 pause 5 kill 15 }"
+    stage.act_as_alone(f"new-pid-namespace fork {{ {sender} wait-in-calls 15 show }}")
