@@ -9,10 +9,11 @@ from statistics import median
 from runner import Bench, Command, Measurement, Runs, ratio
 from runner.measure import Word
 
-TARGETS = ["hotheap_command"]
+TARGETS = ["hotheap_command", "bench_pauses"]
 PARSER = Path(__file__).resolve().parent.parent / "allocator/programs/parse_library.py"
 # With BPF events on, perf takes up to a second more to end.
 PERF_RECORD = ["perf", "record", "--quiet", "--no-buildid-cache", "--no-bpf-event"]
+PERF_DWARF = ["-e", "cpu-clock:u", "-F", "1000", "--call-graph", "dwarf"]
 TEXT_BYTES = 200_000_000
 
 
@@ -51,8 +52,7 @@ def waiting(run: Measurement) -> float:
 
 def compare_recorders(bench: Bench, perf_data: Path) -> None:
     ours = bench.scratch / "record.pb.gz"
-    dwarf: list[Word] = ["-e", "cpu-clock:u", "-F", 1000, "--call-graph", "dwarf", "-o", perf_data,
-                         "--", *target(bench)]
+    dwarf: list[Word] = [*PERF_DWARF, "-o", perf_data, "--", *target(bench)]
     report: list[Word] = ["perf", "report", "--stdio", "-i", perf_data]
     commands = {
         "alone": shell(joined(target(bench))),
@@ -75,6 +75,18 @@ def compare_recorders(bench: Bench, perf_data: Path) -> None:
                 ["", "target's time / alone", "end to report, s", "/ hotheap", "file, kB",
                  "/ hotheap", "CPU s, with the target"],
                 [row(name, results[name]) for name in results if name != "alone"])
+
+
+def compare_pauses(bench: Bench) -> None:
+    """The run time of python3 varies by more than either recorder adds to it."""
+    spin: list[Word] = ["-o", "{scratch}/out", "--", bench.program("bench_pauses"), "spin", 300]
+    results = bench.compare({
+        "alone": Command(spin[3:]),
+        "hotheap": Command([bench.tool, "record", "-F", 1000, *spin]),
+        "perf": Command([*PERF_RECORD, "--no-buildid", *PERF_DWARF, *spin]),
+    }, rounds=15)
+    bench.table("What sampling takes from a busy thread", ["", "% of time paused"],
+                [[name, runs.figure("percent")] for name, runs in results.items()])
 
 
 def script_of(bench: Bench, perf_data: Path) -> bytes:
@@ -105,4 +117,5 @@ def run(bench: Bench) -> None:
         perf_data = bench.scratch / "perf.data"
         compare_recorders(bench, perf_data)
         if not bench.options.brief:
+            compare_pauses(bench)
             time_reading(bench, perf_data)
