@@ -8,6 +8,7 @@
 #include "heap/heap.h"
 
 #include <string.h>
+#include <sys/auxv.h>
 
 #define REASON "request"
 
@@ -46,11 +47,21 @@ static void print_name(struct hh_output *out, const char *key, const char *name)
     hh_output_print(out, "\n");
 }
 
+// As it was started, which for a link or a script says more than the file that runs.
+static const char *program_name(void) {
+    const char *path = (const char *)getauxval(AT_EXECFN);
+    if (!path || strstr(path, "/proc/") == path || strstr(path, "/dev/") == path)
+        path = hh_program_path();
+    return basename(path);
+}
+
 static void write_status(struct hh_output *out, unsigned number) {
     (void)number;
     struct hh_cpu_state own = hh_cpu_state(HH_CPU_MAIN), switched = hh_cpu_state(HH_CPU_SWITCHED);
     struct hh_alloc_statistics heap = hh_alloc_statistics();
     print_name(out, "program", hh_program_path());
+    print_name(out, "name", program_name());
+    hh_output_print(out, "pid: %d\n", getpid());
     hh_output_print(out, "heap: %s\n", hh_heap_running() ? "on" : "off");
     print_name(out, "heap-prefix", hh_series_shown_name(HH_SERIES_HEAP));
     hh_output_print(out, "cpu: %s\n", own.running || switched.running ? "on" : "off");

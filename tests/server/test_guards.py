@@ -72,7 +72,7 @@ def test_root_on_another_machine_needs_the_token(rig, patient):
         process.stdout.readline()
         return process.pid, ["nsenter", "--net", f"--target={process.pid}"]
 
-    (here_pid, here), (there_pid, there) = machine(), machine()
+    (_, here), (there_pid, there) = machine(), machine()
     run(*here, "ip", "link", "add", "wire", "type", "veth", "peer", "wire", "netns", there_pid)
     for number, host in enumerate([here, there], 1):
         run(

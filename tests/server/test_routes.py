@@ -102,6 +102,19 @@ def test_names_survive_exec_and_deletion(rig):
     assert server.values("/debug/pprof/heap")["hoard"] == 2000
 
 
+def test_a_stripped_program_that_was_started_through_a_link(rig):
+    run("strip", PATIENT, "-o", rig.directory / "bare")
+    (rig.directory / "my service").symlink_to("bare")
+    patient = rig.start(*controlled(), "./my service")
+    patient.tell("hoard 2")
+    plain = gzip.decompress(rig.serve(patient).get("/debug/pprof/heap"))
+    assert bytes(rig.directory / "bare") + b" is stripped" in plain
+    server = rig.serve(patient, PATIENT)
+    assert server.values("/debug/pprof/heap")["hoard"] == 2000
+    server.get("/prof-cpu-on")
+    assert server.get("/prof-cpu-off").endswith(b"/my service.prof\n")
+
+
 def test_run_listen(rig):
     script = f'test -z "$HOTHEAP_TOKEN" && exec {PATIENT}'
     patient = rig.start(

@@ -41,12 +41,12 @@ static bool read_token(const char **token, GError **error) {
     return true;
 }
 
-struct server *listen_bind(GError **error) {
+struct server *listen_bind(const char *binary, GError **error) {
     struct server_options options = {
         .address = listen_address,
         .host_names = host_names,
         .output_directory = output_directory,
-        .symbols = input_symbol_options(NULL),
+        .symbols = input_symbol_options(binary),
     };
     return read_token(&options.token, error) ? server_new(&options, error) : NULL;
 }

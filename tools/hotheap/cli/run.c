@@ -142,7 +142,7 @@ static int run(char **command, GError **error) {
         return 127;
     }
 
-    g_autoptr(Server) server = listen_address ? listen_bind(error) : NULL;
+    g_autoptr(Server) server = listen_address ? listen_bind(NULL, error) : NULL;
     if (listen_address && !server)
         return EXIT_FAILURE;
     g_autofree char *heap = NULL;

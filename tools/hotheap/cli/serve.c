@@ -1,5 +1,6 @@
 #include "cli/input.h"
 #include "cli/listen.h"
+#include "format/load.h"
 #include "serve/control.h"
 
 #include <errno.h>
@@ -11,9 +12,11 @@ static int run_serve(char **arguments, GError **error) {
     pid_t pid;
     if (!control_parse_pid(arguments[0], &pid, error))
         return EXIT_USAGE;
-    if (arguments[1] || !listen_address)
-        return command_usage_error(error, "give one PID and an address, as in --listen 6060");
-    g_autoptr(Server) server = listen_bind(error);
+    const char *binary = arguments[1];
+    if ((binary && (arguments[2] || !load_is_binary(binary))) || !listen_address)
+        return command_usage_error(
+            error, "give a PID, at most one BINARY, and an address, as in --listen 6060");
+    g_autoptr(Server) server = listen_bind(binary, error);
     struct pollfd process = {(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0};
     g_autoptr(Control) control = control_new(pid);
     g_autoptr(GBytes) status = server ? control_call(control, "status", NULL, error) : NULL;
@@ -26,7 +29,7 @@ static int run_serve(char **arguments, GError **error) {
 
 const Command serve_command = {
     .name = "serve",
-    .arguments = "PID",
+    .arguments = "PID [BINARY]",
     .summary = "Serve the profiles of a running process over HTTP",
     .description =
         "The process must run with HOTHEAP_CONTROL=1. Both pprofs, Pyroscope, Parca and\n"

@@ -1,6 +1,6 @@
 #include "serve/save.h"
 
-#include "format/load.h"
+#include "format/span.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -21,14 +21,12 @@ static bool make_directory(const char *path, GError **error) {
            fail_to_write(path, error);
 }
 
-// DIRECTORY/PROGRAM for a profile, and the number by which its process knows itself.
-static char *file_stem(const char *directory, GBytes *bytes, uint64_t *pid, GError **error) {
-    g_autoptr(Profile) profile = profile_new(NULL);
-    if (!make_directory(directory, error) || !load_bytes(profile, "the answer", bytes, error))
-        return NULL;
-    *pid = profile->info.pid;
-    g_autofree char *name = g_path_get_basename(profile->info.program ?: "program");
-    return g_build_filename(directory, name, NULL);
+// A value of the process's status, made fit for a file's name.
+static char *status_word(GBytes *status, const char *key) {
+    for (struct span text = span_of_bytes(status), line; span_take_line(&text, &line);)
+        if (span_take(&line, key))
+            return g_strdelimit(g_strndup(line.start, span_length(line)), "/", '_');
+    return g_strdup("unknown");
 }
 
 static char *write_file(const char *path, GBytes *bytes, GError **error) {
@@ -52,34 +50,34 @@ char *save_heap(struct control *control, const char *directory, GError **error) 
     g_autoptr(GBytes) bytes = control_call(control, "dump", &own_file, error);
     if (!bytes || own_file)
         return own_file;
-    uint64_t pid;
+    g_autoptr(GBytes) status = control_call(control, "status", NULL, error);
     g_autofree char *host = host_directory(directory);
-    g_autofree char *stem = file_stem(host, bytes, &pid, error);
-    if (!stem)
+    if (!status || !make_directory(host, error))
         return NULL;
-    g_autofree char *prefix = g_strdup_printf("%s.%" G_GUINT64_FORMAT, stem, pid);
+    g_autofree char *name = status_word(status, "name: ");
+    g_autofree char *pid = status_word(status, "pid: ");
+    g_autofree char *prefix = g_strdup_printf("%s/%s.%s", host, name, pid);
     g_autofree char *path = first_free_path(prefix, 4, ".heap");
     return write_file(path, bytes, error);
 }
 
 char *save_cpu(struct control *control, const char *directory, GError **error) {
-    // First, because the process hands a profile over only once. It may have none, so the
-    // directory does not stay.
+    // All that can fail comes first, because the process hands a profile over only once. It may
+    // have none, so a new directory does not stay.
+    g_autoptr(GBytes) status = control_call(control, "status", NULL, error);
     g_autofree char *host = host_directory(directory);
     bool existed = g_file_test(host, G_FILE_TEST_EXISTS);
-    if (!make_directory(host, error))
+    if (!status || !make_directory(host, error))
         return NULL;
     if (!existed)
         g_rmdir(host);
 
     char *own_file = NULL;
     g_autoptr(GBytes) bytes = control_call(control, "cpu-off", &own_file, error);
-    if (!bytes || own_file)
+    if (!bytes || own_file || !make_directory(host, error))
         return own_file;
-    g_autofree char *stem = file_stem(host, bytes, &(uint64_t){0}, error);
-    if (!stem)
-        return NULL;
-    g_autofree char *path = g_strconcat(stem, ".prof", NULL);
+    g_autofree char *name = status_word(status, "name: ");
+    g_autofree char *path = g_strdup_printf("%s/%s.prof", host, name);
     g_autofree char *older = first_free_path(path, 1, "");
     if (g_rename(path, older) != 0 && errno != ENOENT && !fail_to_write(older, error))
         return NULL;

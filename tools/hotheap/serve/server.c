@@ -6,11 +6,14 @@
 #include <errno.h>
 #include <microhttpd.h>
 #include <netdb.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define LOOPBACK "127.0.0.1"
 
 enum { MAX_CONNECTIONS = 64, MAX_FROM_ONE_ADDRESS = 32, IDLE_SECONDS = 10, MAX_BODY = 4 << 20 };
+// On a full machine the profiled program goes first, and an answer still gets a tenth of a core.
+enum { NICER_BY = 10 };
 
 struct server {
     struct server_options options;
@@ -145,6 +148,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
         *piece_size = 0;
         return body->len <= MAX_BODY ? MHD_YES : MHD_NO;
     }
+    setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + NICER_BY);
     struct http_request request = {
         .method = method,
         .path = path,

@@ -234,9 +234,11 @@ static void note_lack(struct symbolizer *symbolizer, struct profile *profile, en
     for (uint32_t id = NO_MODULE + 1; id < catalog->module_count; id++) {
         const struct symbol_module *module =
             symbolizer_catalog_module(symbolizer, &catalog->modules[id]);
+        // A running program is opened through /proc, which tells the reader nothing.
+        bool by_file = module->code && !g_str_has_prefix(module->code->path, "/proc/");
         if (module->lack == lack && count++ < MOST_LISTED)
             g_string_append_printf(paths, "%s%s", paths->len ? ", " : "",
-                                   module->code ? module->code->path : module->wanted.path);
+                                   by_file ? module->code->path : module->wanted.path);
     }
     if (count > MOST_LISTED)
         g_string_append_printf(paths, " and %u more", count - MOST_LISTED);
