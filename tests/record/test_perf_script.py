@@ -133,6 +133,7 @@ def test_top_names_each_rows_command_and_module(tmp_path):
         "cat      libc.so.6        grow",
         "app +1   app +1           main",
     ]
+    assert hotheap("pprof", "--text", file).stdout.startswith("Total: 4 samples\n")
     row = top(file, "--command", "app|cat")["copy"]
     assert [row[key] for key in ["command", "commands", "module", "modules"]] == ["app", 2, libc, 1]
 

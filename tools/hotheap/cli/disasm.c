@@ -13,7 +13,7 @@ const Command disasm_command = {
                    "it shows the instructions that came from it in each of its hosts.\n",
     .examples = "hotheap disasm '^checksum$' app.prof\n"
                 "hotheap disasm -n 1 app.prof\n",
-    .options = OPTION_GROUPS(&annotate_options, &source_options, &value_options, &limit_options,
-                             &base_options, &filter_options, &symbol_options),
+    .options = OPTION_GROUPS(&value_options, &limit_options, &base_options, &annotate_options,
+                             &source_options, &filter_options, &symbol_options),
     .run = run_disasm,
 };

@@ -13,7 +13,7 @@ const Command list_command = {
     .examples = "hotheap list parse_request app.prof\n"
                 "hotheap list 'Cache::' --value alloc_space --source-dir ~/app app.0009.heap\n"
                 "hotheap list load_user --base app.0001.heap app.0009.heap\n",
-    .options = OPTION_GROUPS(&annotate_options, &source_options, &value_options, &limit_options,
-                             &base_options, &filter_options, &symbol_options),
+    .options = OPTION_GROUPS(&value_options, &limit_options, &base_options, &annotate_options,
+                             &source_options, &filter_options, &symbol_options),
     .run = run_list,
 };

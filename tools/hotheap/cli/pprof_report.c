@@ -37,7 +37,11 @@ static struct input *open_input(const struct pprof_request *request, char **argu
     if (!input)
         return NULL;
     const char *column = input->profile->info.kind == PROFILE_HEAP ? request->value : NULL;
-    if (input->profile->info.kind == PROFILE_CPU && !graph_has_format(request->mode) &&
+    // The samples of several events do not add up to anything.
+    bool counts_samples =
+        input->profile->info.kind == PROFILE_CPU ||
+        (input->profile->info.kind == PROFILE_EVENTS && input->profile->column_count <= 2);
+    if (counts_samples && !graph_has_format(request->mode) &&
         profile_find_column(input->profile, COLUMN_SAMPLES))
         column = COLUMN_SAMPLES;
     if (!measure_again(input, request, column, error))
