@@ -2,10 +2,12 @@
 //
 //   HH_HAS_WALKER            0 where stacks must come from libunwind
 //   HH_REGISTER_*            DWARF's numbers: SP, FP, RETURN (the return address) and COUNT
+//   HH_RECORD_ENDS_FRAME     whether the saved frame pointer and return address always end a frame
 //   HH_CONTEXT_OFFSET        from the stack pointer in the signal trampoline to the ucontext_t
 //   HH_TRAMPOLINE_CODE       the trampoline's instructions
 //   HH_TRAMPOLINE_CALL       the offset of its system call
 //   hh_context_pc, hh_context_register
+//   hh_fixed_register        the value of a register that is the same in every frame, or 0
 //   hh_plain_address         a saved return address without its signature
 //   hh_usual_pc_offset       where compilers put the return address, given a rule's fp_offset
 //   hh_fiber_return_address  where a function that makecontext prepared will return to

@@ -6,6 +6,7 @@
 
 enum { HH_REGISTER_FP, HH_REGISTER_SP, HH_REGISTER_RETURN, HH_REGISTER_COUNT };
 
+#define HH_RECORD_ENDS_FRAME 1
 #define HH_CONTEXT_OFFSET 0
 #define HH_TRAMPOLINE_CODE ""
 #define HH_TRAMPOLINE_CALL 0
@@ -26,6 +27,11 @@ HH_INLINE uintptr_t hh_context_pc(const ucontext_t *context) {
 
 HH_INLINE uintptr_t hh_context_register(const ucontext_t *context, unsigned number) {
     (void)context, (void)number;
+    return 0;
+}
+
+HH_INLINE uintptr_t hh_fixed_register(uint64_t number) {
+    (void)number;
     return 0;
 }
 

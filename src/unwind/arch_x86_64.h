@@ -5,6 +5,7 @@
 
 enum { HH_REGISTER_FP = 6, HH_REGISTER_SP = 7, HH_REGISTER_RETURN = 16, HH_REGISTER_COUNT };
 
+#define HH_RECORD_ENDS_FRAME 1
 #define HH_CONTEXT_OFFSET 0
 #define HH_TRAMPOLINE_CODE "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05" // mov $15, %rax; syscall
 #define HH_TRAMPOLINE_CALL 7
@@ -18,6 +19,11 @@ HH_INLINE uintptr_t hh_context_register(const ucontext_t *context, unsigned numb
         REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
         REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
     return (uintptr_t)context->uc_mcontext.gregs[slots[number]];
+}
+
+HH_INLINE uintptr_t hh_fixed_register(uint64_t number) {
+    (void)number;
+    return 0;
 }
 
 HH_INLINE uintptr_t hh_plain_address(uintptr_t saved) {

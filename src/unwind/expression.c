@@ -119,7 +119,8 @@ static uintptr_t run_one(struct machine *machine, const struct hh_registers *reg
     case BREG0 ... BREG31:
     case BREGX: {
         uint64_t number = operation == BREGX ? hh_take_uleb(code) : operation - BREG0;
-        code->failed |= !hh_get_register(registers, number, &value);
+        if (!hh_get_register(registers, number, &value) && !(value = hh_fixed_register(number)))
+            code->failed = true;
         return value + (uintptr_t)hh_take_sleb(code);
     }
     case DEREF:

@@ -17,8 +17,10 @@ static union hh_shortcut shortcut_of(const struct hh_site *site) {
                                                     rule->saves_fp * HH_SHORTCUT_SAVES_FP,
                                   .cfa_offset = (uint16_t)rule->cfa_offset,
                                   .fp_offset = (int16_t)rule->fp_offset};
-    bool fits = HH_HAS_WALKER && (rule->kind == HH_RULE_PLAIN || rule->kind == HH_RULE_GUESSED) &&
-                shortcut.cfa_offset == rule->cfa_offset && shortcut.fp_offset == rule->fp_offset &&
+    bool plain =
+        rule->kind == HH_RULE_PLAIN || (rule->kind == HH_RULE_GUESSED && HH_RECORD_ENDS_FRAME);
+    bool fits = HH_HAS_WALKER && plain && shortcut.cfa_offset == rule->cfa_offset &&
+                shortcut.fp_offset == rule->fp_offset &&
                 hh_shortcut_pc_offset(shortcut) == rule->pc_offset &&
                 shortcut.cfa_offset + shortcut.fp_offset >= 0;
     return fits ? shortcut : (union hh_shortcut){.site_and_flags = site->id};

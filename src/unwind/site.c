@@ -79,7 +79,8 @@ static HH_COLD const struct hh_site *add_site(uintptr_t address) {
         // Either another thread was faster, or the module has come back.
         if ((HH_LOAD(site->address) & ~HH_SITE_RETIRED) == address && site->module == module &&
             memcmp(&site->rule, &rule, sizeof rule) == 0) {
-            HH_STORE(site->address, address);
+            // Releases what mark_loaded has found.
+            atomic_store_explicit(&site->address, address, memory_order_release);
             return site;
         }
         link = &site->branches[path >> 63];
@@ -92,7 +93,7 @@ const struct hh_site *hh_site_at(uintptr_t address) {
         struct hh_site *site = atomic_load_explicit(link, memory_order_acquire);
         if (!site)
             return add_site(address);
-        if (HH_LOAD(site->address) == address)
+        if (atomic_load_explicit(&site->address, memory_order_acquire) == address)
             return site;
         link = &site->branches[path >> 63];
     }

@@ -3,6 +3,8 @@
 #include "base/settings.h"
 #include "unwind/cfi.h"
 
+#define LARGEST_GUESSED_FRAME HH_MIB
+
 static bool step_by_rule(struct hh_readable *readable, const struct hh_rule *rule,
                          struct hh_frame *frame, struct hh_slots *slots) {
     struct hh_slots read = {.used_fp = rule->from_fp};
@@ -28,8 +30,8 @@ static bool is_origin(const struct hh_walk *walk, const struct hh_frame *frame) 
     return frame->sp == walk->origin.sp && frame->address == walk->origin.address;
 }
 
-static bool step_by_guess(struct hh_walk *walk, const struct hh_rule *rule, struct hh_frame *frame,
-                          struct hh_slots *slots) {
+static bool guess_caller(struct hh_walk *walk, const struct hh_rule *rule, struct hh_frame *frame,
+                         struct hh_slots *slots) {
     struct hh_frameless frameless = {0};
     if (walk->context && is_origin(walk, frame) && hh_probe(frame->address, HH_CODE_PEEK))
         frameless = hh_frameless_rule((const uint8_t *)frame->address);
@@ -40,6 +42,28 @@ static bool step_by_guess(struct hh_walk *walk, const struct hh_rule *rule, stru
         return step_by_rule(&walk->readable, &on_top, frame, slots);
     }
     frame->address = hh_plain_address(hh_context_register(walk->context, HH_REGISTER_RETURN)) - 1;
+    return true;
+}
+
+// Where a frame may go on above its record, a guess gives only a bound for the caller's stack
+// pointer. The true one follows from where the caller keeps its own record.
+static void correct_sp(struct hh_frame *caller) {
+    const struct hh_site *site = hh_site_at(caller->address);
+    if (!site || site->rule.kind != HH_RULE_PLAIN || site->rule.from_fp || !site->rule.saves_fp)
+        return;
+    uintptr_t sp = caller->fp - site->rule.fp_offset - site->rule.cfa_offset;
+    if (sp - caller->sp <= LARGEST_GUESSED_FRAME)
+        caller->sp = sp;
+}
+
+static bool step_by_guess(struct hh_walk *walk, const struct hh_rule *rule, struct hh_frame *frame,
+                          struct hh_slots *slots) {
+    if (!guess_caller(walk, rule, frame, slots))
+        return false;
+    if (!HH_RECORD_ENDS_FRAME) {
+        correct_sp(frame);
+        slots->sp = slots->fp;
+    }
     return true;
 }
 

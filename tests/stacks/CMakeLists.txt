@@ -12,7 +12,9 @@ target_compile_definitions(stacks_plugin_small PRIVATE FRAME_SIZE=256)
 target_compile_definitions(stacks_plugin_large PRIVATE FRAME_SIZE=384)
 add_library(stacks_plugin_linked SHARED $<TARGET_OBJECTS:stacks_plugin_small>)
 
-hotheap_test_program(walk_test walk_test.c table_cases.c hazard_cases.c)
+hotheap_test_program(walk_test walk_test.c table_cases.c hazard_cases.c without_tables.c)
+set_source_files_properties(without_tables.c PROPERTIES COMPILE_OPTIONS
+    "-fno-asynchronous-unwind-tables;-fno-unwind-tables;-fno-omit-frame-pointer")
 target_link_libraries(walk_test PRIVATE stacks_truth ${layers} stacks_plugin_linked)
 target_link_options(walk_test PRIVATE LINKER:--no-as-needed LINKER:-z,now)
 add_dependencies(walk_test stacks_plugin_small stacks_plugin_large)

@@ -8,3 +8,5 @@
 
 // The directory of this program, where the plug-ins are too.
 extern const char *program_directory;
+
+void call_without_tables(void (*function)(void));

@@ -169,6 +169,19 @@ void generated_code(void) {
     wander(7, 10, 500, call_generated);
 }
 
+static OPAQUE void pass_without_tables(void) {
+    ENTER();
+    call_without_tables(check_here);
+    LEAVE();
+}
+
+void code_without_tables(void) {
+    struct hh_row row;
+    uintptr_t address = (uintptr_t)call_without_tables;
+    CHECK(!hh_find_row(hh_module_at(address), address, &row));
+    wander(10, 10, 500, pass_without_tables);
+}
+
 static uintptr_t wild_word(uint64_t *random, const struct hh_range *ranges, size_t count) {
     uint64_t dice = hh_random(random);
     struct hh_range range = ranges[dice % count];
