@@ -90,7 +90,8 @@ static bool listen_first(int number, siginfo_t *info, ucontext_t *context) {
 }
 
 static void dispatch(int number, siginfo_t *info, void *context) {
-    if ((HH_LOAD(listened) & HH_SIGNAL(number)) && !listen_first(number, info, context))
+    // Not relaxed: `listened` publishes the functions that listen_first calls.
+    if ((listened & HH_SIGNAL(number)) && !listen_first(number, info, context))
         return;
     handler *action = wanted[number].handler;
     if (is_function(action) && (wanted[number].flags & SA_RESETHAND))
