@@ -7,6 +7,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+// Newer architectures have only the second, whose further argument is flags.
+#ifndef SYS_renameat
+#define SYS_renameat SYS_renameat2
+#endif
+
 // Returns the result, or the negated error number. Takes up to six arguments after the name.
 #define HH_SYSCALL(...) HH_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define HH_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                           \
