@@ -66,9 +66,10 @@ def test_system_time_goes_to_the_function_that_made_the_calls(tmp_path, hertz):
 
 def test_a_rate_above_the_tick_is_true(tmp_path):
     profiled = Profiled(tmp_path, "staircase", hertz=4000)
-    if "perf events are not available" in profiled.stderr:
-        pytest.skip("this kernel or container forbids perf events")
-    assert len({len(stack) for count, stack in profiled.records if count}) > 150
+    allowed = run(WORKLOAD, "try_perf", status=None).returncode == 0
+    assert ("perf events are not available" in profiled.stderr) != allowed
+    # The 100 ms have at least 10 ticks.
+    assert len({len(stack) for count, stack in profiled.records if count}) > (150 if allowed else 5)
 
 
 def test_without_perf_events_times_still_add_up(tmp_path):

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
+#include <linux/perf_event.h>
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
@@ -192,6 +193,16 @@ static void deny(unsigned number, char **argv) {
     abort();
 }
 
+// Fails where the kernel or a container forbids the event that fast rates need.
+static void try_perf(void) {
+    struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
+                                    .size = sizeof event,
+                                    .config = PERF_COUNT_SW_TASK_CLOCK,
+                                    .exclude_kernel = 1,
+                                    .remove_on_exec = 1};
+    CHECK(syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) >= 0);
+}
+
 static void deny_perf(void) {
     deny(SYS_perf_event_open, scenario_arguments);
 }
@@ -202,4 +213,5 @@ static void deny_proc(void) {
 
 SCENARIO_MAIN(SCENARIO(threads), SCENARIO(system_time), SCENARIO(deep), SCENARIO(staircase),
               SCENARIO(churn), SCENARIO(blocked), SCENARIO(waiting), SCENARIO(sleeping),
-              SCENARIO(load_late), SCENARIO(plugins), SCENARIO(deny_perf), SCENARIO(deny_proc))
+              SCENARIO(load_late), SCENARIO(plugins), SCENARIO(try_perf), SCENARIO(deny_perf),
+              SCENARIO(deny_proc))
