@@ -28,19 +28,16 @@ static void append(void *string, const char *text, size_t size) {
         hh_message(HH_WARNING, "hotheap: MallocExtension needs libstdc++ to fill a std::string");
 }
 
-static void free_text(const struct hh_bytes *text) {
-    hh_bytes_free(*text);
-}
-
 static void get_heap_sample(THIS, void *string) {
     static const char none[] = "%warn\n%warn This heap profile is empty. Set "
                                "TCMALLOC_SAMPLE_PARAMETER, for example to 524288.\n%warn\n"
                                "heap profile: 0: 0 [0: 0] @ heapprofile\n";
-    // Appending may throw.
-    __attribute__((cleanup(free_text))) struct hh_bytes text = {0};
+    struct hh_bytes text = {0};
     if (hh_heap_running())
         text = hh_write_memory("GetHeapSample", hh_heap_write);
+    // If this throws, the text is lost: a cleanup would make every program load libgcc_s.
     append(string, text.start ? text.start : none, text.start ? text.size : sizeof none - 1);
+    hh_bytes_free(text);
 }
 
 static void get_heap_growth_stacks(THIS, void *string) {
