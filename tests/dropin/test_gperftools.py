@@ -76,6 +76,12 @@ def test_every_c_function_of_the_headers_is_there():
         assert wanted - exported(COMPAT / name) == set()
 
 
+@pytest.mark.parametrize("name", ["libtcmalloc.so.4", "libprofiler.so.0"])
+def test_no_library_is_needed_but_libc(name):
+    needed = re.findall(r"NEEDED.*\[(lib.*)\]", run("readelf", "-d", COMPAT / name).stdout)
+    assert needed == ["libc.so.6"]
+
+
 def test_the_cpu_profiler_alone_leaves_malloc():
     assert " malloc\n" not in run("nm", "-D", "--defined-only", COMPAT / "libprofiler.so.0").stdout
 
