@@ -57,7 +57,7 @@ foreach(script ${scripts})
   add_test(NAME ${name} COMMAND ${PYTEST} -q ${script} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300
                        ENVIRONMENT "HOTHEAP_BUILD=${PROJECT_BINARY_DIR}")
-  if(name MATCHES "^(formats|record|run|symbols|views|web)/")
+  if(name MATCHES "^(formats|record|run|server|symbols|views|web)/")
     set_tests_properties(${name} PROPERTIES LABELS tool-script)
   endif()
 endforeach()
