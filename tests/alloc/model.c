@@ -149,6 +149,7 @@ static void check_against_the_model(void) {
 
 static void random_operations_keep_the_model(void **state) {
     (void)state;
+    hh_caches_init(); // as the library's constructor does, before there are threads
     for (int i = 0; i < SLOTS; i++)
         pthread_mutex_init(&slots[i].mutex, NULL);
     for (uintptr_t round = 0; round < ROUNDS; round++) {
