@@ -115,6 +115,15 @@ def test_a_stripped_program_that_was_started_through_a_link(rig):
     assert server.get("/prof-cpu-off").endswith(b"/my service.prof\n")
 
 
+def test_generated_code_is_named_from_a_growing_map(rig, patient):
+    perf_map = rig.directory / "perf.map"
+    perf_map.write_text("1000 10 first\n")
+    server = rig.serve(patient, "--perf-map", perf_map)
+    assert server.get("/pprof/symbol", method="POST", body=b"0x1004") == b"0x1004\tfirst\n"
+    perf_map.write_text("1000 10 first\n2000 10 second\n")
+    assert server.get("/pprof/symbol", method="POST", body=b"0x2004") == b"0x2004\tsecond\n"
+
+
 def test_run_listen(rig):
     script = f'test -z "$HOTHEAP_TOKEN" && exec {PATIENT}'
     patient = rig.start(

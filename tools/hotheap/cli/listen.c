@@ -47,6 +47,8 @@ struct server *listen_bind(const char *binary, GError **error) {
         .host_names = host_names,
         .output_directory = output_directory,
         .symbols = input_symbol_options(binary),
+        .perf_maps = input_settings.perf_maps,
+        .jit_maps = input_settings.jit_maps,
     };
     return read_token(&options.token, error) ? server_new(&options, error) : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "format/address_space.h"
 #include "format/export.h"
+#include "format/jit_map_files.h"
 #include "format/load.h"
 #include "serve/save.h"
 
@@ -20,7 +21,7 @@ enum { MAX_KEPT_NODES = 1 << 20 };
 struct routes {
     pid_t pid;
     struct control *control;
-    const char *output_directory;
+    const struct server_options *options;
 
     GMutex lock; // for files and for the rest. One catalog serves all, so a name is found once.
     struct catalog *catalog;
@@ -35,16 +36,15 @@ struct call {
     const char *type;
 };
 
-struct routes *routes_new(pid_t pid, const char *output_directory,
-                          const struct symbol_options *symbol_options) {
+struct routes *routes_new(pid_t pid, const struct server_options *options) {
     struct routes *routes = g_new0(struct routes, 1);
     routes->pid = pid;
     routes->control = control_new(pid);
-    routes->output_directory = output_directory;
+    routes->options = options;
     routes->catalog = catalog_new();
-    struct symbol_options options = *symbol_options;
-    control_symbol_options(routes->control, &options);
-    routes->symbolizer = symbolizer_new(&options);
+    struct symbol_options symbols = options->symbols;
+    control_symbol_options(routes->control, &symbols);
+    routes->symbolizer = symbolizer_new(&symbols);
     return routes;
 }
 
@@ -88,6 +88,16 @@ static void subtract(struct profile *profile, const struct profile *earlier) {
     profile->info.start_ns = earlier->info.time_ns;
 }
 
+// With the lock held. The maps of generated code grow, so they are read each time.
+static bool find_names(struct routes *routes, struct profile *profile, GError **error) {
+    g_autoptr(JitMap) map =
+        jit_map_load(routes->options->perf_maps, routes->options->jit_maps, error);
+    if (!map)
+        return false;
+    jit_map_apply(map, profile);
+    return symbolizer_resolve(routes->symbolizer, profile, error);
+}
+
 // `bytes`, less `earlier` if that is given, as profile.proto with names.
 static GBytes *to_proto(struct call *call, GBytes *bytes, GBytes *earlier, const char *column,
                         GError **error) {
@@ -101,7 +111,7 @@ static GBytes *to_proto(struct call *call, GBytes *bytes, GBytes *earlier, const
     g_autoptr(Profile) base = profile_new(routes->catalog);
     if (!load_bytes(profile, "the answer", bytes, error) ||
         (earlier && !load_bytes(base, "the answer", earlier, error)) ||
-        !symbolizer_resolve(routes->symbolizer, profile, error))
+        !find_names(routes, profile, error))
         return NULL;
     if (earlier && base->info.run != profile->info.run) {
         g_set_error(error, CONTROL_ERROR, CONTROL_REFUSED, "the heap profiler was restarted");
@@ -158,7 +168,7 @@ static GBytes *cpu_on(struct call *call, GError **error) {
 static GBytes *cpu_off(struct call *call, GError **error) {
     struct routes *routes = call->routes;
     g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&routes->lock);
-    g_autofree char *path = save_cpu(routes->control, routes->output_directory, error);
+    g_autofree char *path = save_cpu(routes->control, routes->options->output_directory, error);
     return line_of(path);
 }
 
@@ -216,7 +226,7 @@ static GBytes *symbols(struct call *call, GError **error) {
             g_array_append_val(questions, question);
     }
     g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&routes->lock);
-    if (!symbolizer_resolve(routes->symbolizer, profile, error))
+    if (!find_names(routes, profile, error))
         return NULL;
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < questions->len; i++) {

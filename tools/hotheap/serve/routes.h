@@ -2,6 +2,7 @@
 #pragma once
 
 #include "serve/control.h"
+#include "serve/server.h"
 
 struct http_request {
     const char *method, *path;
@@ -16,8 +17,7 @@ struct http_answer {
     GBytes *body;
 };
 
-struct routes *routes_new(pid_t pid, const char *output_directory,
-                          const struct symbol_options *symbol_options);
+struct routes *routes_new(pid_t pid, const struct server_options *options);
 void routes_free(struct routes *routes);
 
 struct http_answer routes_answer(struct routes *routes, const struct http_request *request);

@@ -168,7 +168,7 @@ static void forget_body(void *context G_GNUC_UNUSED,
 }
 
 bool server_start(struct server *server, pid_t pid, GError **error) {
-    server->routes = routes_new(pid, server->options.output_directory, &server->options.symbols);
+    server->routes = routes_new(pid, &server->options);
     server->daemon = MHD_start_daemon(
         MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL, NULL,
         handle, server, MHD_OPTION_LISTEN_SOCKET, server->listener, MHD_OPTION_CONNECTION_LIMIT,

@@ -10,6 +10,7 @@ struct server_options {
     char **host_names;   // more names for this server; may be NULL
     const char *output_directory;
     struct symbol_options symbols;
+    char **perf_maps, **jit_maps; // may be NULL
 };
 
 // Binds the address, so that a mistake shows before anything is started.
