@@ -113,7 +113,7 @@ int MallocHook_GetCallerStackTrace(void **pcs, int capacity, int skip) {
 
 // As in gperftools 2.18, hooks for mappings are refused. The result is 0 or a null pointer.
 #define REFUSE(name)                                                                               \
-    HH_EXPORT void *name(void *hook) {                                                             \
+    HH_EXPORT void *(name)(void *hook) {                                                           \
         return pass_on(#name, hook);                                                               \
     }
 #define REFUSED(kind) REFUSE(MallocHook_Set##kind) REFUSE(MallocHook_Remove##kind)
