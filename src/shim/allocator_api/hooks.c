@@ -113,8 +113,8 @@ int MallocHook_GetCallerStackTrace(void **pcs, int capacity, int skip) {
 
 // As in gperftools 2.18, hooks for mappings are refused. The result is 0 or a null pointer.
 #define REFUSE(name)                                                                               \
-    HH_EXPORT void *(name)(void *hook) {                                                           \
-        return pass_on(#name, hook);                                                               \
+    HH_EXPORT intptr_t name(void *hook) {                                                          \
+        return (intptr_t)pass_on(#name, hook);                                                     \
     }
 #define REFUSED(kind) REFUSE(MallocHook_Set##kind) REFUSE(MallocHook_Remove##kind)
 #define REFUSED_HOOK(kind) REFUSE(MallocHook_Add##kind##Hook) REFUSED(kind##Hook)
