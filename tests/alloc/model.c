@@ -174,7 +174,38 @@ static void random_operations_keep_the_model(void **state) {
     assert_int_equal(hh_alloc_resident_bytes(), 0);
 }
 
+enum { PRODUCERS = 24, PRODUCED = 500 };
+
+static void *produced[PRODUCED][PRODUCERS];
+static pthread_barrier_t all_produced;
+
+static void *produce(void *index) {
+    for (int i = 0; i < PRODUCED; i++)
+        produced[i][(uintptr_t)index] = hh_allocate(&(struct hh_request){.size = 32});
+    // No thread may end and leave its shelves to the next.
+    pthread_barrier_wait(&all_produced);
+    return NULL;
+}
+
+static void a_batch_from_many_shelves_all_goes_back(void **state) {
+    (void)state;
+    pthread_t threads[PRODUCERS];
+    pthread_barrier_init(&all_produced, NULL, PRODUCERS);
+    for (uintptr_t i = 0; i < PRODUCERS; i++)
+        pthread_create(&threads[i], NULL, produce, (void *)i);
+    for (int i = 0; i < PRODUCERS; i++)
+        pthread_join(threads[i], NULL);
+    for (int i = 0; i < PRODUCED * PRODUCERS; i++)
+        hh_release(produced[i / PRODUCERS][i % PRODUCERS], NULL);
+    hh_trim();
+    check_invariants();
+    assert_int_equal(hh_alloc_statistics().store_clean, hh_alloc_statistics().mapped);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(random_operations_keep_the_model)};
+    // As the library's constructor does, before there are threads.
+    hh_caches_init();
+    const struct CMUnitTest tests[] = {cmocka_unit_test(random_operations_keep_the_model),
+                                       cmocka_unit_test(a_batch_from_many_shelves_all_goes_back)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
