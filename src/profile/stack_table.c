@@ -64,7 +64,7 @@ static uint32_t take_with_libunwind(struct taker *taker, struct hh_frame frame, 
         return HH_NO_NODE;
     // libunwind does not say why it stopped.
     struct hh_last_stack *last = &taker->last;
-    last->root.cut = depth < count || (HH_HAS_WALKER && site->rule.kind < HH_RULE_ROOT);
+    last->root.cut = depth < count || (HH_HAS_WALKER ? site->rule.kind < HH_RULE_ROOT : count == 1);
     struct hh_tree_place place = hh_tree_place(hh_tree_root(&last->spare, last->root));
     while (place.id && depth)
         if (!hh_tree_descend(&last->spare, &place, (uint32_t)keys[--depth]))
