@@ -39,6 +39,7 @@ target_link_libraries(hotheap_cpu PRIVATE ${cpu_layers} hh_shared_only hh_cpu_on
 set(archive_layers ${all_layers} hh_archive_only)
 list(TRANSFORM archive_layers REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
 add_custom_command(OUTPUT hotheap.o COMMAND ${CMAKE_LINKER} -r -o hotheap.o ${objects}
+                   COMMAND ${CMAKE_OBJCOPY} --wildcard --localize-symbol=hh_* hotheap.o
                    DEPENDS ${archive_layers} ${objects} COMMAND_EXPAND_LISTS VERBATIM)
 add_library(hotheap_static STATIC hotheap.o)
 set_target_properties(hotheap_static PROPERTIES LINKER_LANGUAGE C)
