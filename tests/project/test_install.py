@@ -120,6 +120,13 @@ def test_libraries_are_versioned_and_hide_their_insides(prefix, name):
     assert [symbol for symbol in exported if symbol.startswith(("hh_", "_Unwind"))] == []
 
 
+def test_the_archive_hides_its_insides(prefix):
+    (archive,) = prefix.glob("lib*/libhotheap.a")
+    exported = run("nm", "-g", "--defined-only", "--format=just-symbols", archive).stdout.split()
+    assert "malloc" in exported
+    assert [symbol for symbol in exported if symbol.startswith("hh_")] == []
+
+
 def test_every_command_has_a_man_page(prefix):
     listing = hotheap("--help").stdout.partition("Commands:")[2].partition("\n\n")[0]
     commands = {line.split()[0] for line in listing.strip().splitlines()}
@@ -129,6 +136,8 @@ def test_every_command_has_a_man_page(prefix):
     text = (pages / "hotheap-run.1").read_text()
     assert re.search(r"^hotheap-run \\- Run a command", text, re.M)
     assert r"\-\-exact" in text
+    description = (pages / "hotheap-record.1").read_text().partition(".SH OPTIONS")[0]
+    assert "frequency" not in description
 
 
 COMPLETERS = {

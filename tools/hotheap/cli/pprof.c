@@ -225,15 +225,17 @@ const Command pprof_command = {
         "It also runs under the names pprof and google-pprof. Without an output option it\n"
         "prompts on a terminal, and prints --text elsewhere.\n"
         "\n"
-        "Output:     --text --list=REGEX --disasm=REGEX --callgrind --collapsed --raw\n"
-        "            --dot --ps --pdf --svg --gif --png --gv --evince --web --interactive\n"
-        "Rows:       --functions --lines --files --addresses --cum --stacks\n"
-        "Heap value: --inuse_space --inuse_objects --alloc_space --alloc_objects\n"
-        "            --show_bytes\n"
-        "Selection:  --focus=REGEX --ignore=REGEX --base=PROFILE --drop_negative\n"
-        "Graph:      --nodecount=N --nodefraction=F --edgefraction=F\n"
-        "Symbols:    --lib_prefix=DIR --add_lib=FILE --no_strip_temp --show_addresses\n"
-        "Servers:    --seconds=N\n",
+        "Options:\n"
+        "  Output      --text --list=REGEX --disasm=REGEX --callgrind --collapsed --raw\n"
+        "              --dot --ps --pdf --svg --gif --png --gv --evince --web\n"
+        "              --interactive\n"
+        "  Rows        --functions --lines --files --addresses --cum --stacks\n"
+        "  Heap value  --inuse_space --inuse_objects --alloc_space --alloc_objects\n"
+        "              --show_bytes\n"
+        "  Selection   --focus=REGEX --ignore=REGEX --base=PROFILE --drop_negative\n"
+        "  Graph       --nodecount=N --nodefraction=F --edgefraction=F\n"
+        "  Symbols     --lib_prefix=DIR --add_lib=FILE --no_strip_temp --show_addresses\n"
+        "  Servers     --seconds=N\n",
     .examples = "hotheap pprof --text ./app app.prof\n"
                 "hotheap pprof --pdf --base=app.0001.heap ./app app.0009.heap > growth.pdf\n",
     .placement = OPTIONS_OWN,
