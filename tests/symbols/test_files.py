@@ -155,6 +155,16 @@ def test_rebuilt_program_without_a_build_id_in_the_profile(program, builds):
     assert_only_offsets(dump)
 
 
+def test_an_export_made_without_the_program_is_named_later(tmp_path, program):
+    dump, exported = shop.profile(program), tmp_path / "shop.pb.gz"
+    program.rename(tmp_path / "shop")
+    hotheap("export", "-o", exported, dump)
+    assert_only_offsets(exported)
+    assert shop.notes(exported).count("was not found") == 1
+    assert shop.functions(tmp_path / "shop", exported) == shop.INLINED
+    assert "was not found" not in shop.notes(tmp_path / "shop", exported)
+
+
 def test_missing_files_share_one_line(tmp_path):
     starts = range(0x1000, 0x6000, 0x1000)
     dump = tmp_path / "a.heap"

@@ -57,7 +57,10 @@ static void write_heading(struct writer *writer) {
         EMIT_ONE(writer, sample_type, &type);
     }
     for (uint32_t i = 0; i < profile->notes->len; i++) {
-        g_autofree char *comment = g_strconcat(NOTE_PREFIX, profile->notes->pdata[i], NULL);
+        const char *note = profile->notes->pdata[i];
+        if (note == profile->local_notes[0] || note == profile->local_notes[1])
+            continue;
+        g_autofree char *comment = g_strconcat(NOTE_PREFIX, note, NULL);
         int64_t index = string_index(writer, intern(comment));
         EMIT_ONE(writer, comment, index);
     }
@@ -146,9 +149,12 @@ static uint64_t function_id(struct writer *writer, const struct frame *frame) {
     id = g_hash_table_size(writer->functions) + 1;
     g_hash_table_insert(writer->functions, key, GSIZE_TO_POINTER(id));
     const struct function *names = &writer->catalog->functions[frame->function];
-    Pprof__Function function = {
-        MESSAGE(function), .id = id, .name = string_index(writer, names->short_name),
-        .system_name = string_index(writer, names->raw_name), .filename = file};
+    Pprof__Function function = {MESSAGE(function),
+                                .id = id,
+                                .name = string_index(writer, names->short_name),
+                                .system_name = string_index(writer, names->raw_name),
+                                .filename = file,
+                                .is_stand_in = names->is_stand_in};
     EMIT_ONE(writer, function, &function);
     return id;
 }

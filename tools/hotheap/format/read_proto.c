@@ -243,7 +243,7 @@ static uint32_t read_location(struct proto_file *proto, const Pprof__Location *l
     for (size_t i = 0; i < location->n_line; i++) {
         const Pprof__Line *line = location->line[i];
         const Pprof__Function *function = entry_at(proto, proto->functions, line->function_id);
-        if (!function)
+        if (!function || (function->is_stand_in && place.module != NO_MODULE))
             continue;
         // Our raw names and mangled ones are shortened like any other. Of the rest, the one meant
         // for reading is the better.

@@ -114,7 +114,8 @@ uint32_t catalog_function(struct catalog *catalog, const char *raw_name) {
     uint32_t id = index_intern(&catalog->indexes->functions, hash_string(0, name), function_matches,
                                catalog->functions, name, catalog->function_count);
     if (id == catalog->function_count)
-        APPEND(catalog->functions, catalog->function_count, (struct function){name, name, name});
+        APPEND(catalog->functions, catalog->function_count,
+               (struct function){name, name, name, false});
     return id;
 }
 

@@ -27,6 +27,7 @@ struct module {
 // Identified by its raw name. The other two equal it until symbol/ demangles them.
 struct function {
     const char *raw_name, *full_name, *short_name;
+    bool is_stand_in; // module+offset, for want of a file that may yet be found
 };
 
 // One function's share of a location; there are several where code was inlined.

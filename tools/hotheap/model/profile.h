@@ -80,6 +80,8 @@ struct profile {
     struct column *default_column;
     GArray *cohorts;  // struct cohort, in no order; empty unless info.run is set
     GPtrArray *notes; // strings: what the profile lacks, for every report to show
+    // Those of the notes that tell of files which this machine lacks. They are not exported.
+    const char *local_notes[2];
     struct profile_info info;
 };
 

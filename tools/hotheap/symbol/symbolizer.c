@@ -184,7 +184,9 @@ static void store_frames(struct catalog *catalog, const struct job *job) {
             void *function;
             if (!found->system_name) {
                 g_autofree char *name = symbol_module_offset_name(job->module, request->offset);
-                function = GUINT_TO_POINTER(catalog_function(catalog, name));
+                uint32_t id = catalog_function(catalog, name);
+                catalog->functions[id].is_stand_in = job->module->lack || !job->module->code;
+                function = GUINT_TO_POINTER(id);
             } else if (!g_hash_table_lookup_extended(functions, found->system_name, NULL,
                                                      &function)) {
                 function = GUINT_TO_POINTER(catalog_function(catalog, found->system_name));
@@ -225,8 +227,9 @@ static void note_problems(struct profile *profile, const struct symbol_module *m
 }
 
 // One line for all the modules that lack the same, since a recording may hold hundreds.
-static void note_lack(struct symbolizer *symbolizer, struct profile *profile, enum symbol_lack lack,
-                      const char *of_one, const char *of_several) {
+// Returns the note, or NULL.
+static const char *note_lack(struct symbolizer *symbolizer, struct profile *profile,
+                             enum symbol_lack lack, const char *of_one, const char *of_several) {
     enum { MOST_LISTED = 3 };
     const struct catalog *catalog = profile->catalog;
     g_autoptr(GString) paths = g_string_new(NULL);
@@ -242,8 +245,11 @@ static void note_lack(struct symbolizer *symbolizer, struct profile *profile, en
     }
     if (count > MOST_LISTED)
         g_string_append_printf(paths, " and %u more", count - MOST_LISTED);
-    if (count > 0)
-        profile_note(profile, "%s %s", paths->str, count == 1 ? of_one : of_several);
+    if (count == 0)
+        return NULL;
+    g_string_append_printf(paths, " %s", count == 1 ? of_one : of_several);
+    profile_note(profile, "%s", paths->str);
+    return intern(paths->str);
 }
 
 static bool name_new_locations(struct symbolizer *symbolizer, const struct profile *profile,
@@ -301,15 +307,17 @@ bool symbolizer_resolve(struct symbolizer *symbolizer, struct profile *profile, 
     symbolizer->functions_done = catalog->function_count;
     for (uint32_t id = NO_MODULE + 1; id < catalog->module_count; id++)
         note_problems(profile, symbolizer_catalog_module(symbolizer, &catalog->modules[id]));
-    note_lack(symbolizer, profile, LACKS_FILE,
-              "was not found, so its addresses show as offsets; give it as BINARY, or use "
-              "--sysroot or --debug-dir",
-              "were not found, so their addresses show as offsets; use --sysroot or --debug-dir, "
-              "or give the program as BINARY");
-    note_lack(symbolizer, profile, LACKS_SYMBOLS,
-              "is stripped; to name all its functions, install its debug file or give an "
-              "unstripped copy as BINARY",
-              "are stripped; to name all their functions, install their debug files or use "
-              "--debug-dir");
+    profile->local_notes[0] = note_lack(
+        symbolizer, profile, LACKS_FILE,
+        "was not found, so its addresses show as offsets; give it as BINARY, or use "
+        "--sysroot or --debug-dir",
+        "were not found, so their addresses show as offsets; use --sysroot or --debug-dir, "
+        "or give the program as BINARY");
+    profile->local_notes[1] =
+        note_lack(symbolizer, profile, LACKS_SYMBOLS,
+                  "is stripped; to name all its functions, install its debug file or give an "
+                  "unstripped copy as BINARY",
+                  "are stripped; to name all their functions, install their debug files or use "
+                  "--debug-dir");
     return true;
 }
