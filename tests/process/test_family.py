@@ -130,7 +130,8 @@ def test_fork_while_threads_allocate_start_end_and_dump(stage):
         f"flush dlopen {program('libprocess_plugin.so')} raise 12 pause 5",
     ]
     child = "allocate 50 allocate-locked thread { allocate 10 }"
-    brief, dumping = f"fork {{ {child} _exit 0 }}", f"fork {{ {child} raise 12 }}"
+    # Not exit: glibc's own lock for it may be inherited from a thread in dlclose.
+    brief, dumping = f"fork {{ {child} _exit 0 }}", f"fork {{ {child} raise 12 _exit 0 }}"
     forks = f"repeat 20 {{ repeat 24 {{ {brief} }} {dumping} }}"
     result = stage.act(
         f"watch-fork {' '.join(map(busy, others))} {forks} _exit 0",

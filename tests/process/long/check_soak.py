@@ -10,7 +10,7 @@ from harness import program
 from process.stage import FOREVER, Stage, comment, is_whole
 
 SECONDS = int(os.environ.get("SOAK_SECONDS", 1200))
-READINGS = 120
+READINGS = SECONDS // 40 * 4  # one in 10 s, and as many in each quarter
 
 # Blocks are filled, or the resident size would creep up for hours as their pages are first touched.
 LOOPS = [
@@ -19,7 +19,8 @@ LOOPS = [
     "background { fill 100 pause 300 } pause 100",
     f"dlopen {program('libprocess_plugin.so')} pause 100",
     "fork { fill 100 thread { fill 10 } _exit 0 } pause 250",
-    "fork { fill 1000 } spawn pause 2000",
+    # Not exit: glibc's own lock for it may be inherited from the thread in dlclose.
+    "fork { fill 3000 _exit 0 } spawn pause 2000",
 ]
 
 
@@ -52,7 +53,9 @@ def test_soak(tmp_path):
             for mode, actor in actors.items():
                 assert actor.poll() is None
                 readings[mode].append(measure(actor.pid))
-                for path in stages[mode].directory.glob("app*_*"):
+                of_children = list(stages[mode].directory.glob("app*_*"))
+                assert of_children, "the loop that forks and spawns has stalled"
+                for path in of_children:
                     assert is_whole(path)
                     path.unlink()
 
