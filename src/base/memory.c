@@ -20,6 +20,12 @@ struct chunk {
 static _Atomic size_t mapped[HH_USE_COUNT];
 static struct chunk *_Atomic newest_chunk[HH_USE_COUNT];
 
+// The kernel orders an address's old use before its next, but a race detector cannot see that.
+static void hand_over_addresses(void) {
+    static _Atomic unsigned handovers;
+    handovers++;
+}
+
 size_t hh_os_page_size(void) {
     return getauxval(AT_PAGESZ);
 }
@@ -39,11 +45,13 @@ void *hh_map(size_t size, size_t alignment, enum hh_use use) {
         HH_SYSCALL(SYS_munmap, first, start - first);
     if (start < first + slack)
         HH_SYSCALL(SYS_munmap, start + size, first + slack - start);
+    hand_over_addresses();
     HH_ADD(mapped[use], size);
     return (void *)start;
 }
 
 void hh_unmap(void *start, size_t size, enum hh_use use) {
+    hand_over_addresses();
     HH_SYSCALL(SYS_munmap, start, size);
     HH_ADD(mapped[use], -size);
 }
@@ -52,13 +60,16 @@ int hh_extend(void *start, size_t size, size_t new_size, enum hh_use use) {
     long result = HH_SYSCALL(SYS_mremap, start, size, new_size, 0);
     if (hh_syscall_failed(result))
         return (int)-result;
+    hand_over_addresses();
     HH_ADD(mapped[use], new_size - size);
     return 0;
 }
 
 void *hh_move(void *start, size_t size, size_t new_size, void *target, enum hh_use use) {
     int flags = MREMAP_MAYMOVE | (target ? MREMAP_FIXED : 0);
+    hand_over_addresses();
     long result = HH_SYSCALL(SYS_mremap, start, size, new_size, flags, target);
+    hand_over_addresses();
     if (hh_syscall_failed(result))
         return NULL;
     HH_ADD(mapped[use], (target ? 0 : new_size) - size);
