@@ -203,8 +203,6 @@ static void a_batch_from_many_shelves_all_goes_back(void **state) {
 }
 
 int main(void) {
-    // As the library's constructor does, before there are threads.
-    hh_caches_init();
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_operations_keep_the_model),
                                        cmocka_unit_test(a_batch_from_many_shelves_all_goes_back)};
     return cmocka_run_group_tests(tests, NULL, NULL);
