@@ -62,7 +62,8 @@ static void alignment(void) {
     void *block;
     CHECK(posix_memalign(&block, 0, 8) == EINVAL && posix_memalign(&block, 4, 8) == EINVAL);
     CHECK(posix_memalign(&block, 48, 8) == EINVAL);
-    CHECK((uintptr_t)memalign(48, 8) % 64 == 0 && memalign(0, 8));
+    volatile size_t odd = 48, none = 0; // as constants, they crash clang 14
+    CHECK((uintptr_t)memalign(odd, 8) % 64 == 0 && memalign(none, 8));
     CHECK((uintptr_t)valloc(1) % page == 0 && malloc_usable_size(pvalloc(page + 1)) >= 2 * page);
 }
 
