@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "control/libc.h"
 #include "control/socket.h"
+#include "control/switched.h"
 #include "heap/heap.h"
 
 #include <linux/close_range.h>
@@ -84,11 +85,16 @@ static void *run(void *unused) {
             // Those that fell due in the meantime are left out.
             due += ((hh_clock(CLOCK_MONOTONIC) - due) / interval + 1) * interval;
         } else if (listening) {
-            hh_socket_serve(HH_MIN(due - now, CHECK_INTERVAL));
+            uint64_t patience = hh_switched_tend();
+            patience = HH_MIN(patience, CHECK_INTERVAL);
+            hh_socket_serve(HH_MIN(due - now, patience));
         } else {
             sleep_until(holds_stderr ? HH_MIN(due, now + CHECK_INTERVAL) : due);
         }
     }
+    struct hh_bytes unclaimed;
+    if (hh_switched_stop(&unclaimed))
+        hh_bytes_free(unclaimed);
     return unused;
 }
 
@@ -116,5 +122,6 @@ void hh_helper_stop(void) {
 
 void hh_helper_forget(void) {
     hh_socket_forget();
+    hh_switched_forget();
     running = false;
 }

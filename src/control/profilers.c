@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "control/helper.h"
 #include "control/signals.h"
+#include "control/switched.h"
 #include "control/threads.h"
 #include "heap/heap.h"
 #include "profile/compress.h"
@@ -70,6 +71,7 @@ static void expect_last_files(void) {
 
 // `cause` is NULL for an exit.
 static void finish(const char *cause) {
+    hh_switched_save();
     hh_signals before = enter();
     if (!finished) {
         expect_last_files();
@@ -108,6 +110,7 @@ void hh_profilers_finish(bool abrupt) {
 }
 
 static void save(const char *reason, hh_series_progress progress[HH_SERIES_COUNT]) {
+    hh_switched_save();
     hh_signals before = enter();
     if (!is_idle_child()) {
         expect_last_files();

@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "base/text.h"
 #include "control/profilers.h"
+#include "control/switched.h"
 #include "heap/heap.h"
 
 #include <string.h>
@@ -18,12 +19,16 @@ static void answer(struct hh_reply *reply, const char *kind, const char *text) {
     reply->head_size = hh_format(reply->head, sizeof reply->head, "%s %s\n", kind, text);
 }
 
-static void answer_with(struct hh_reply *reply, hh_output_body *body) {
-    reply->body = hh_write_memory(REASON, body);
+static void announce_body(struct hh_reply *reply) {
     if (reply->body.start)
         reply->head_size = hh_format(reply->head, sizeof reply->head, "ok %zu\n", reply->body.size);
     else
         answer(reply, "error", "the process has no memory for the answer");
+}
+
+static void answer_with(struct hh_reply *reply, hh_output_body *body) {
+    reply->body = hh_write_memory(REASON, body);
+    announce_body(reply);
 }
 
 static void answer_with_file(struct hh_reply *reply, enum hh_series series, bool written) {
@@ -66,6 +71,9 @@ static void write_status(struct hh_output *out, unsigned number) {
     print_name(out, "heap-prefix", hh_series_shown_name(HH_SERIES_HEAP));
     hh_output_print(out, "cpu: %s\n", own.running || switched.running ? "on" : "off");
     print_name(out, "cpu-file", hh_series_shown_name(HH_SERIES_CPU));
+    char copy[HH_PATH_ROOM];
+    hh_switched_path(copy);
+    print_name(out, "cpu-on-file", copy);
     if (own.running || switched.running)
         hh_output_print(out, "cpu-samples: %lu\n", (switched.running ? switched : own).samples);
     hh_output_print(out, "timed-request: %s\n", hh_cpu_state(HH_CPU_TIMED).running ? "on" : "off");
@@ -82,11 +90,6 @@ static void write_released(struct hh_output *out, unsigned number) {
 static void write_maps(struct hh_output *out, unsigned number) {
     (void)number;
     hh_output_ending(out, false);
-}
-
-static void write_switched(struct hh_output *out, unsigned number) {
-    (void)number;
-    hh_cpu_write(HH_CPU_SWITCHED, out);
 }
 
 static void write_timed(struct hh_output *out, unsigned number) {
@@ -136,30 +139,29 @@ static void heap_off(struct hh_reply *reply) {
     status(reply);
 }
 
-static void cpu_on(struct hh_reply *reply) {
-    hh_cpu_start(HH_CPU_SWITCHED, NULL);
-    status(reply);
-}
-
 // What cpu-on started comes first, and then what CPUPROFILE did.
 static void cpu_off(struct hh_reply *reply) {
-    if (hh_cpu_stop(HH_CPU_SWITCHED))
-        answer_with(reply, write_switched);
+    if (hh_switched_stop(&reply->body))
+        announce_body(reply);
     else if (hh_profilers_stop_cpu())
         answer_with_file(reply, HH_SERIES_CPU, true);
     else
         answer(reply, "error", "the CPU profiler is off");
 }
 
-bool hh_request_run(const char *request, struct hh_reply *reply) {
+bool hh_request_run(const char *request, int file, struct hh_reply *reply) {
     static const struct {
         const char *word;
         void (*run)(struct hh_reply *reply);
     } requests[] = {
         {"status", status},     {"maps", maps},     {"release", release},
         {"heap", heap},         {"dump", dump},     {"heap-on", heap_on},
-        {"heap-off", heap_off}, {"cpu-on", cpu_on}, {"cpu-off", cpu_off},
+        {"heap-off", heap_off}, {"cpu-on", status}, {"cpu-off", cpu_off},
     };
+    if (strcmp(request, "cpu-on") == 0)
+        hh_switched_start(file);
+    else
+        hh_close(file);
     if (strcmp(request, "cpu") == 0) {
         answer(reply, "error", "another timed CPU profile is being taken");
         return !hh_cpu_start(HH_CPU_TIMED, NULL);

@@ -12,6 +12,7 @@ struct hh_reply {
 };
 
 // Returns false, without a reply, for a request that has begun to sample the CPU for its client.
-bool hh_request_run(const char *request, struct hh_reply *reply);
+// Takes over `file`, the descriptor that came with the request, which may be negative.
+bool hh_request_run(const char *request, int file, struct hh_reply *reply);
 // Ends that. `reply` is NULL if the client has gone.
 void hh_request_end_sampling(struct hh_reply *reply);

@@ -117,9 +117,23 @@ static void accept_client(void) {
     }
 }
 
+// Also takes the descriptor that may come along; the kernel closes any further ones.
+static long receive(struct client *client, int *file) {
+    _Alignas(struct cmsghdr) char room[CMSG_LEN(sizeof *file)];
+    struct iovec rest = {client->request + client->done, sizeof client->request - client->done};
+    struct msghdr message = {
+        .msg_iov = &rest, .msg_iovlen = 1, .msg_control = room, .msg_controllen = sizeof room};
+    long count = HH_SYSCALL(SYS_recvmsg, client->descriptor, &message, MSG_CMSG_CLOEXEC);
+    struct cmsghdr *sent = count > 0 ? CMSG_FIRSTHDR(&message) : NULL;
+    *file = -1;
+    if (sent && sent->cmsg_type == SCM_RIGHTS && sent->cmsg_len == sizeof room)
+        memcpy(file, CMSG_DATA(sent), sizeof *file);
+    return count;
+}
+
 static void read_request(struct client *client) {
-    long count = HH_SYSCALL(SYS_read, client->descriptor, client->request + client->done,
-                            sizeof client->request - client->done);
+    int file;
+    long count = receive(client, &file);
     if (count <= 0) {
         drop(client);
         return;
@@ -128,10 +142,13 @@ static void read_request(struct client *client) {
     char *end = memchr(client->request, '\n', client->done);
     if (end) {
         *end = '\0';
-        enter_stage(client, hh_request_run(client->request, &client->reply) ? RECEIVING : SAMPLING);
-    } else if (client->done == sizeof client->request) {
-        drop(client);
+        bool answered = hh_request_run(client->request, file, &client->reply);
+        enter_stage(client, answered ? RECEIVING : SAMPLING);
+        return;
     }
+    hh_close(file);
+    if (client->done == sizeof client->request)
+        drop(client);
 }
 
 static void send_reply(struct client *client) {

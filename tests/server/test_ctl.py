@@ -1,6 +1,7 @@
 """hotheap ctl, and the socket behind it."""
 
 import os
+import signal
 import socket
 from contextlib import ExitStack
 from pathlib import Path
@@ -70,17 +71,39 @@ def test_cpu_profiles_replace_no_earlier_one(rig, library):
     path = rig.directory / "out" / socket.gethostname() / "patient.prof"
     contents = []
     for _ in range(2):
-        assert patient.status("cpu-on")["cpu"] == "on"
+        for _ in range(2):
+            assert f"cpu-on-file: {path}\n" in patient.ctl("cpu-on", "--output-dir", "out").stdout
         patient.await_samples()
         assert patient.ctl("cpu-off", "--output-dir", "out").stdout == f"{path}\n"
         values = self_values(path)
         assert max(values, key=values.get) == "burn"
         contents.append(path.read_bytes())
     assert Path(f"{path}.1").read_bytes() == contents[0]
+    assert sorted(path.parent.iterdir()) == [path, Path(f"{path}.1")]
+
+
+@pytest.mark.parametrize("ending", ["quit", "exec", "SIGTERM", "SIGKILL"])
+def test_a_cpu_profile_outlives_the_process(rig, patient, ending):
+    path = rig.directory / socket.gethostname() / "patient.prof"
+    patient.tell("close")
+    if os.geteuid() == 0:  # so that the process itself could write no file there
+        patient.tell("setuid 12345")
+    patient.tell("spin")
+    patient.ctl("cpu-on")
+    patient.await_samples()
+    if ending == "SIGKILL":
+        eventually(lambda: "burn" in hotheap("top", path, status=None).stdout)
+    if ending.startswith("SIG"):
+        patient.process.send_signal(signal.Signals[ending])
+    else:
+        patient.process.communicate(ending + "\n", timeout=30)
+    patient.process.wait(30)
+    assert self_values(path)["burn"] >= 40e6
 
 
 def test_a_profile_outlives_a_directory_that_cannot_be_made(rig, patient):
     (rig.directory / "file").touch()
+    assert "cannot write to" in patient.ctl("cpu-on", "--output-dir", "file", status=1).stderr
     patient.ctl("cpu-on")
     assert "cannot write to" in patient.ctl("cpu-off", "--output-dir", "file", status=1).stderr
     assert patient.status()["cpu"] == "on"

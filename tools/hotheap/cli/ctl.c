@@ -15,7 +15,7 @@ static const OptionGroup options = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          "Write the dump here; - is standard output", "FILE"},
         {"output-dir", 0, 0, G_OPTION_ARG_FILENAME, &output_directory,
-         "Where dump and cpu-off write HOSTNAME/PROGRAM... (.)", "DIR"},
+         "Where dump, cpu-on and cpu-off write HOSTNAME/PROGRAM... (.)", "DIR"},
         G_OPTION_ENTRY_NULL,
     },
 };
@@ -34,7 +34,9 @@ static bool act(struct control *control, const char *action, GError **error) {
         return print_path(save_heap(control, output_directory, error));
     if (g_str_equal(action, "cpu-off"))
         return print_path(save_cpu(control, output_directory, error));
-    g_autoptr(GBytes) answer = control_call(control, output ? "heap" : action, NULL, error);
+    g_autoptr(GBytes) answer = g_str_equal(action, "cpu-on")
+                                   ? save_begin_cpu(control, output_directory, error)
+                                   : control_call(control, output ? "heap" : action, NULL, error);
     return answer &&
            output_write(output, g_bytes_get_data(answer, NULL), g_bytes_get_size(answer), error);
 }
@@ -49,7 +51,7 @@ static int run_ctl(char **arguments, GError **error) {
     if (!g_strv_contains(actions, action) || (arguments[1] && arguments[2]))
         return command_usage_error(error, "after the PID comes one of " ACTIONS);
     if (output && !g_str_equal(action, "dump"))
-        return command_usage_error(error, "--output is for dump; cpu-off takes --output-dir");
+        return command_usage_error(error, "--output is for dump; the others take --output-dir");
     g_autoptr(Control) control = control_new(pid);
     return act(control, action, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

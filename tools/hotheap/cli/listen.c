@@ -13,7 +13,7 @@ const OptionGroup listen_options = {
         {"listen", 0, 0, G_OPTION_ARG_FILENAME, &listen_address,
          "Serve profiles over HTTP; a PORT alone is on loopback", "HOST:PORT"},
         {"output-dir", 0, 0, G_OPTION_ARG_FILENAME, &output_directory,
-         "Where /prof-cpu-off writes HOSTNAME/PROGRAM.prof (.)", "DIR"},
+         "Where /prof-cpu-on and -off write HOSTNAME/PROGRAM.prof (.)", "DIR"},
         {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &token_file,
          "Admit other users and machines that send this bearer token", "FILE"},
         {"allow-host", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &host_names,

@@ -126,9 +126,23 @@ static void fail(const struct control *control, GError **error, int code, const 
     g_set_error(error, CONTROL_ERROR, code, "process %d: %s", control->pid, message);
 }
 
+static void send_request(int descriptor, const char *request, int lent) {
+    g_autofree char *line = g_strconcat(request, "\n", NULL);
+    _Alignas(struct cmsghdr) char room[CMSG_SPACE(sizeof lent)] = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){line, strlen(line)}, .msg_iovlen = 1};
+    if (lent >= 0) {
+        message.msg_control = room;
+        message.msg_controllen = sizeof room;
+        struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+        *header = (struct cmsghdr){CMSG_LEN(sizeof lent), SOL_SOCKET, SCM_RIGHTS};
+        memcpy(CMSG_DATA(header), &lent, sizeof lent);
+    }
+    sendmsg(descriptor, &message, MSG_NOSIGNAL);
+}
+
 // Connects and asks. The process may refuse before it has read, so a failure to send is left for
 // the answer to explain.
-static int ask(struct control *control, const char *request, GError **error) {
+static int ask(struct control *control, const char *request, int lent, GError **error) {
     const char *known = control->name;
     int descriptor = known ? connect_to(control, known) : -1;
     for (int try = 1; descriptor < 0 && (descriptor = search_for_socket(control)) < 0; try++) {
@@ -146,8 +160,7 @@ static int ask(struct control *control, const char *request, GError **error) {
         }
         g_usleep(CONNECT_PAUSE_MICROSECONDS);
     }
-    g_autofree char *line = g_strconcat(request, "\n", NULL);
-    send(descriptor, line, strlen(line), MSG_NOSIGNAL);
+    send_request(descriptor, request, lent);
     return descriptor;
 }
 
@@ -181,13 +194,18 @@ static GBytes *receive(const struct control *control, int descriptor, char **fil
 }
 
 GBytes *control_call(struct control *control, const char *request, char **file, GError **error) {
-    int descriptor = ask(control, request, error);
+    int descriptor = ask(control, request, -1, error);
     return descriptor < 0 ? NULL : receive(control, descriptor, file, error);
+}
+
+GBytes *control_start_cpu(struct control *control, int file, GError **error) {
+    int descriptor = ask(control, "cpu-on", file, error);
+    return descriptor < 0 ? NULL : receive(control, descriptor, NULL, error);
 }
 
 // The process samples for as long as we keep our side open.
 GBytes *control_sample_cpu(struct control *control, double seconds, int watched, GError **error) {
-    int descriptor = ask(control, "cpu", error);
+    int descriptor = ask(control, "cpu", -1, error);
     if (descriptor < 0)
         return NULL;
     struct pollfd polls[] = {{.fd = descriptor, .events = POLLIN}, {watched, POLLRDHUP, 0}};

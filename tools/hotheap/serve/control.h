@@ -24,6 +24,9 @@ bool control_parse_pid(const char *word, pid_t *pid, GError **error);
 // answer is then empty, and that is set to the path, to be freed.
 GBytes *control_call(struct control *control, const char *request, char **file, GError **error);
 
+// cpu-on, with an open file in which the process keeps the profile so far. Answers with the status.
+GBytes *control_start_cpu(struct control *control, int file, GError **error);
+
 // Samples the CPU for some seconds, or fails as soon as the socket `watched` is closed.
 GBytes *control_sample_cpu(struct control *control, double seconds, int watched, GError **error);
 

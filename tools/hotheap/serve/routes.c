@@ -162,7 +162,9 @@ static GBytes *timed_cpu(struct call *call, GError **error) {
 }
 
 static GBytes *cpu_on(struct call *call, GError **error) {
-    return control_call(call->routes->control, "cpu-on", NULL, error);
+    struct routes *routes = call->routes;
+    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&routes->lock);
+    return save_begin_cpu(routes->control, routes->options->output_directory, error);
 }
 
 static GBytes *cpu_off(struct call *call, GError **error) {

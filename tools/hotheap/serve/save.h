@@ -12,3 +12,7 @@ char *save_heap(struct control *control, const char *directory, GError **error);
 
 // Stops the CPU profiler and writes PROGRAM.prof. An earlier one becomes PROGRAM.prof.1, 2, ...
 char *save_cpu(struct control *control, const char *directory, GError **error);
+
+// Starts the profile that save_cpu ends, and has the process keep that file up to date meanwhile.
+// Returns the process's status.
+GBytes *save_begin_cpu(struct control *control, const char *directory, GError **error);
