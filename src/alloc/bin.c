@@ -20,7 +20,8 @@
 // block, unless their thread would have to open them this often in a span of time.
 #define BUFFER_BYTES (128 * HH_KIB)
 #define BUSY_OPENINGS 200
-#define BUSY_SPAN (100 * HH_MILLISECOND)
+#define SPAN (100 * HH_MILLISECOND)
+#define SPANS_PER_HALVING 5
 
 static _Atomic size_t budget_used;
 
@@ -78,12 +79,41 @@ static void resize(struct hh_cache *cache, size_t bin, size_t capacity) {
     cache->limit[bin] = HH_LOAD(state->bottom) + capacity;
 }
 
-static bool opens_buffers_often(struct hh_cache *cache) {
-    uint64_t span = hh_clock(CLOCK_MONOTONIC_COARSE) / BUSY_SPAN;
-    if (span != cache->opening_span)
-        cache->openings = 0;
-    cache->opening_span = span;
-    return ++cache->openings > BUSY_OPENINGS;
+// Gives back all but the newest `kept` blocks. The result is that of hh_shelves_put.
+static size_t flush(struct hh_cache *cache, size_t bin, size_t kept) {
+    void **bottom = HH_LOAD(cache->bins[bin].bottom);
+    size_t count = held(cache, bin) - kept;
+    // First, in case a bad pointer ends the program and its handler allocates.
+    HH_STORE(cache->top[bin], bottom);
+    size_t nearly_empty = hh_shelves_put(bottom, count);
+    memmove(bottom, bottom + count, kept * sizeof *bottom);
+    HH_STORE(cache->top[bin], bottom + kept);
+    return nearly_empty;
+}
+
+// Else every bin would in time reach the size of its worst swing, and keep its share of the budget
+// when the program has moved on to other sizes. One that needs its room has it back in a few
+// misses.
+static HH_NOINLINE void halve_grown_bins(struct hh_cache *cache) {
+    for (size_t bin = 0; bin < HH_BIN_COUNT; bin++) {
+        size_t capacity = cache->bins[bin].capacity;
+        if (!capacity || !cost(capacity, bin))
+            continue;
+        capacity = HH_MAX(capacity / 2, base_capacity(bin));
+        flush(cache, bin, HH_MIN(held(cache, bin), capacity));
+        resize(cache, bin, capacity);
+    }
+}
+
+// Time passes for a cache only when it misses.
+static void keep_time(struct hh_cache *cache) {
+    uint64_t span = hh_clock(CLOCK_MONOTONIC_COARSE) / SPAN;
+    if (span == cache->span)
+        return;
+    if (span / SPANS_PER_HALVING != cache->span / SPANS_PER_HALVING)
+        halve_grown_bins(cache);
+    cache->span = span;
+    cache->openings = 0;
 }
 
 // Else a thread that once grew a buffer would keep one of every size for as long as it idles.
@@ -100,7 +130,7 @@ static void close_other_buffers(struct hh_cache *cache, size_t opened) {
 
 static void grow(struct hh_cache *cache, size_t bin, size_t most_bytes) {
     size_t capacity = cache->bins[bin].capacity;
-    if (!capacity && block_size(bin) > BASE_BYTES && !opens_buffers_often(cache))
+    if (!capacity && block_size(bin) > BASE_BYTES && ++cache->openings <= BUSY_OPENINGS)
         close_other_buffers(cache, bin);
     if (capacity && (capacity == HH_BIN_MAX || (capacity + 1) * block_size(bin) > most_bytes))
         return;
@@ -117,6 +147,7 @@ static bool add_shelf(struct hh_bin *state, size_t bin) {
 }
 
 bool hh_bin_refill(struct hh_cache *cache, size_t bin) {
+    keep_time(cache);
     struct hh_bin *state = &cache->bins[bin];
     bool swinging = state->last_miss == HH_WAS_FULL, draining = state->last_miss == HH_WAS_EMPTY;
     state->last_miss = HH_WAS_EMPTY;
@@ -134,19 +165,8 @@ bool hh_bin_refill(struct hh_cache *cache, size_t bin) {
     return taken > 0;
 }
 
-// Gives back all but the newest `kept` blocks. The result is that of hh_shelves_put.
-static size_t flush(struct hh_cache *cache, size_t bin, size_t kept) {
-    void **bottom = HH_LOAD(cache->bins[bin].bottom);
-    size_t count = held(cache, bin) - kept;
-    // First, in case a bad pointer ends the program and its handler allocates.
-    HH_STORE(cache->top[bin], bottom);
-    size_t nearly_empty = hh_shelves_put(bottom, count);
-    memmove(bottom, bottom + count, kept * sizeof *bottom);
-    HH_STORE(cache->top[bin], bottom + kept);
-    return nearly_empty;
-}
-
 bool hh_bin_make_room(struct hh_cache *cache, size_t bin) {
+    keep_time(cache);
     struct hh_bin *state = &cache->bins[bin];
     bool swinging = state->last_miss != HH_WAS_FULL;
     state->last_miss = HH_WAS_FULL;

@@ -29,7 +29,7 @@ struct hh_cache {
 
     struct hh_bin bins[HH_BIN_COUNT];
     struct hh_thread *thread;
-    uint64_t opening_span;
+    uint64_t span;                    // of time, in which it last missed
     unsigned openings;                // of bins for large classes, in that span of time
     unsigned round;                   // of recalls, when this cache last answered one
     struct hh_cache *_Atomic *anchor; // its thread's hh_fast_cache; guarded by the caches' lock

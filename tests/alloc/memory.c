@@ -227,6 +227,25 @@ static void ended_threads(void) {
     printf("trimmed %zu\n", mallinfo2().fsmblks / KIB);
 }
 
+static void swing(size_t size, int count) {
+    for (int round = 0; round < 100; round++) {
+        for (int i = 0; i < count; i++)
+            blocks[i] = malloc(size);
+        for (int i = 0; i < count; i++)
+            free(blocks[i]);
+    }
+}
+
+static void change_of_sizes(void) {
+    swing(100UL * KIB, 30);
+    printf("before %zu\n", mallinfo2().fsmblks / KIB);
+    for (int i = 0; i < 11; i++) {
+        usleep(100000);
+        swing(16, 2000);
+    }
+    printf("after %zu\n", mallinfo2().fsmblks / KIB);
+}
+
 static void mappings(void) {
     for (int i = 0; i < 20000; i++)
         blocks[i] = i % 100 ? malloc(300UL * KIB) : memalign(MIB, 10);
@@ -286,7 +305,7 @@ static void resizing_at_the_limit(void) {
 
 SCENARIO_MAIN(SCENARIO(burst), SCENARIO(trim_between_survivors), SCENARIO(owner_sleeps),
               SCENARIO(late_destructors), SCENARIO(sparse_blocks), SCENARIO(mappings),
-              SCENARIO(reused_sparse_blocks), SCENARIO(ended_threads), SCENARIO(exhaustion),
-              SCENARIO(unseen_threads), SCENARIO(idle_after_buffers),
+              SCENARIO(reused_sparse_blocks), SCENARIO(ended_threads), SCENARIO(change_of_sizes),
+              SCENARIO(exhaustion), SCENARIO(unseen_threads), SCENARIO(idle_after_buffers),
               SCENARIO(idle_with_many_classes), SCENARIO(idle_with_survivors),
               SCENARIO(sparse_among_dense), SCENARIO(resizing_at_the_limit))

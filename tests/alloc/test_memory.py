@@ -54,6 +54,11 @@ def test_untouched_pages_stay_unbacked(profiling):
     assert figures("reused_sparse_blocks", profiling)["growth"] < 8 * MIB
 
 
+def test_a_cache_shrinks_when_the_program_moves_on_to_other_sizes():
+    found = figures("change_of_sizes", {})
+    assert found["after"] < found["before"] / 2
+
+
 def test_trim_empties_the_caches_that_ended_threads_left(profiling):
     found = figures("ended_threads", profiling)
     assert 0 < found["left"] < MIB and found["trimmed"] == 0
