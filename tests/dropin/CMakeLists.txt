@@ -38,6 +38,9 @@ foreach(source heap.c extension.cc)
   dropin_link(${name}_static ${name}_ours -static -ltcmalloc)
 endforeach()
 
+hotheap_test_program(dropin_leak_checker leak_checker.cc)
+target_link_libraries(dropin_leak_checker PRIVATE -ltcmalloc)
+
 function(dropin_own_api name source)
   hotheap_test_program(${name} ${source})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -259,3 +259,10 @@ def test_random_mappings(tmp_path):
 def test_a_leak_check_does_not_pass_in_silence(tmp_path):
     assert "HEAPCHECK is ignored" in ours(tmp_path, "heap_tcmalloc", "sizes",
                                           HEAPCHECK="normal").stderr
+
+
+def test_the_leak_checker_is_inactive(tmp_path):
+    expected = run(program("dropin_leak_checker")).stdout
+    assert expected.startswith("active 0\n")
+    result = ours(tmp_path, "leak_checker", "counts", LD_BIND_NOW=1)
+    assert result.stdout == expected.replace("cleaned up", "leaked 0 0\ncleaned up") != expected

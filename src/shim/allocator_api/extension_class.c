@@ -15,6 +15,7 @@
 #define NAME_OF(macro) QUOTED(macro)
 #define THIS __attribute__((unused)) const void *this
 
+int __cxa_atexit(void (*function)(void *), void *argument, void *module);
 void *_Znwm(size_t size);
 void _ZdlPv(void *block);
 // Weak, to reach a runtime that is linked statically.
@@ -153,6 +154,15 @@ HH_ALIAS(_ZN15HeapLeakChecker8DisablerC1Ev, null);
 HH_ALIAS(_ZN15HeapLeakChecker8DisablerD1Ev, null);
 HH_ALIAS(_ZN15HeapLeakCheckerC1EPKc, null);
 HH_ALIAS(_ZN15HeapLeakCheckerD1Ev, null);
+HH_ALIAS(_ZN15HeapLeakCheckerC2EPKc, null); // as a base class
+HH_ALIAS(_ZN15HeapLeakCheckerD2Ev, null);
+HH_ALIAS(_ZN15HeapLeakChecker8DisablerC2Ev, null);
+HH_ALIAS(_ZN15HeapLeakChecker8DisablerD2Ev, null);
 HH_ALIAS(_ZN15HeapLeakChecker9DoNoLeaksENS_15ShouldSymbolizeE, yes);
 HH_ALIAS(_ZNK15HeapLeakChecker11BytesLeakedEv, null);
 HH_ALIAS(_ZNK15HeapLeakChecker13ObjectsLeakedEv, null);
+
+// REGISTER_HEAPCHECK_CLEANUP. gperftools runs these at exit, whether it checks or not.
+HH_EXPORT void _ZN11HeapCleanerC1EPFvvE(THIS, void (*clean_up)(void *)) {
+    __cxa_atexit(clean_up, NULL, NULL);
+}
