@@ -33,6 +33,14 @@ def test_both_profilers_run_by_default():
     assert "CPU profile hotheap-leaky-server/cpu.prof" in result.stderr
 
 
+def test_a_directory_stands_for_what_was_written_in_it():
+    hotheap("run", "--heap", "both/", "--cpu", "both/", SERVER, 0.1)
+    hotheap("run", "--cpu", "one/", SERVER, 0.1)
+    assert report("leaks", "both") == report("leaks", "both/heap")
+    assert report("top", "both/") == report("top", "both/heap")
+    assert report("top", "one") == report("top", "one/cpu.prof")
+
+
 def test_exact_counts_every_allocation():
     served = int(hotheap("run", "--exact", "--heap", "heap", SERVER, 0.1).stdout.split()[1])
     assert rows_by_name(report("top", "--value", "alloc_objects", "heap"))[

@@ -107,8 +107,8 @@ def test_a_stripped_program_that_was_started_through_a_link(rig):
     (rig.directory / "my service").symlink_to("bare")
     patient = rig.start(*controlled(), "./my service")
     patient.tell("hoard 2")
-    plain = gzip.decompress(rig.serve(patient).get("/debug/pprof/heap"))
-    assert bytes(rig.directory / "bare") + b" is stripped" in plain
+    plain = hotheap("top", rig.serve(patient).url + "/debug/pprof/heap").stderr
+    assert f"{rig.directory}/bare is stripped" in plain
     server = rig.serve(patient, PATIENT)
     assert server.values("/debug/pprof/heap")["hoard"] == 2000
     server.get("/prof-cpu-on")

@@ -83,7 +83,19 @@ def test_a_release_at_exit_does_not_hide_a_leak(tmp_path):
     reason = "reason: Exiting, 0 bytes in use"
     heap_dump(tmp_path / "app.0009.heap", [Row("main;keep", 0, 7000)], reason, dump=9)
     assert found(prefix) == {"keep": 7000}
-    assert "highest 6.84 KiB" in hotheap("leaks", prefix).stdout
+    assert "Live bytes: 0 → 6.84 KiB" in hotheap("leaks", prefix).stdout
+    assert f"showing {prefix}.0008.heap, since" in hotheap("top", prefix).stderr
+    assert report("top", prefix)["total"] == report("diff", prefix)["rows"][0]["flat"] == 7000
+    assert hotheap("top", f"{prefix}.0009.heap").stderr == ""
+    assert hotheap("top", "--value=alloc_space", prefix).stderr == ""
+
+
+def test_too_few_samples_do_not_pass_for_no_leak(tmp_path):
+    for dump in range(1, 9):
+        live = 500_000 * (dump // 4)
+        row = Row("main;drip", live, 10**9, cohorts={dump: live * 500_000})
+        heap_dump(tmp_path / f"app.{dump:04}.heap", [row], dump=dump)
+    assert "by more than the sampling error" in hotheap("leaks", tmp_path / "app").stdout
 
 
 def test_one_dump_lists_what_was_never_freed(tmp_path):

@@ -62,3 +62,18 @@ def test_leaks_finds_the_one_leak_of_a_program(tmp_path):
     preloaded(program("views_rounds"), env=settings)
     [leak] = [row for row in report("leaks", tmp_path / "app")["rows"] if row["flat"]]
     assert (leak["name"], leak["new"], leak["error"]) == ("leak", 4000 * 1000, 0)
+
+
+def test_time_in_libraries_can_go_to_the_programs_own_function(tmp_path):
+    profile = tmp_path / "cpu.prof"
+    preloaded(program("views_sorter"), env={"CPUPROFILE": profile, "CPUPROFILE_FREQUENCY": 1000})
+    plain, own = flats("top", profile), flats("top", "--own", profile)
+    assert sum(own.values()) == sum(plain.values())
+    assert own["sort_words"] > 0.9 * sum(own.values()) > 2 * plain.get("sort_words", 0)
+
+    def insides(values):
+        return [name for name in values if name.startswith(("hh_", "tc_"))]
+
+    assert insides(flats("top", "--focus=sort_words", "--no-fold", profile))
+    assert {"operator new", "operator delete"} & set(plain)
+    assert not insides(flats("top", "--focus=^operator (new|delete)$", "--ignore=^_dl_", profile))

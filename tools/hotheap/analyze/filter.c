@@ -27,7 +27,7 @@ struct outcome {
 struct filter {
     GRegex *patterns[PATTERNS];
     bool tries_paths[PATTERNS];
-    bool reads_frames, no_inlines, folds;
+    bool reads_frames, no_inlines, folds, own;
     uint8_t matches_cut; // the bits of those of --focus and --ignore that name cut stacks
     uint64_t first_address, last_address;
     GArray *verdicts; // by location
@@ -78,6 +78,7 @@ struct filter *filter_new(const struct filter_options *options, GError **error) 
     *filter = (struct filter){.reads_frames = options->no_inlines,
                               .no_inlines = options->no_inlines,
                               .folds = !options->no_fold && !options->show,
+                              .own = options->own,
                               .last_address = UINT64_MAX,
                               .verdicts = memo_new(struct verdict),
                               .outcomes = memo_new(struct outcome),
@@ -213,7 +214,7 @@ static void follow_stacks(struct filter *filter, struct catalog *catalog) {
 static uint32_t without_wrappers(struct filter *filter, struct catalog *catalog, uint32_t id) {
     uint32_t *unfolded = memo_cover(filter->unfolded, catalog->location_count);
     if (unfolded[id] == UNKNOWN) {
-        uint32_t wrappers = wrappers_at_leaf(catalog, id);
+        uint32_t wrappers = (filter->own ? wrappers_of_system : wrappers_at_leaf)(catalog, id);
         uint32_t count = catalog->locations[id].frame_count - wrappers;
         g_autofree struct frame *own =
             g_memdup2(catalog_frames(catalog, id) + wrappers, count * sizeof *own);
@@ -222,8 +223,9 @@ static uint32_t without_wrappers(struct filter *filter, struct catalog *catalog,
     return unfolded[id];
 }
 
-// A stack that is wrappers all the way keeps its outermost location.
-static uint32_t fold(struct filter *filter, struct catalog *catalog, uint32_t id) {
+// A stack that is wrappers all the way keeps its outermost location; under --own it stays whole.
+static uint32_t fold(struct filter *filter, struct catalog *catalog, uint32_t leaf) {
+    uint32_t id = leaf;
     while (id != ROOT_NODE) {
         struct node node = catalog->nodes[id];
         uint32_t left = without_wrappers(filter, catalog, node.location);
@@ -233,7 +235,21 @@ static uint32_t fold(struct filter *filter, struct catalog *catalog, uint32_t id
             break;
         id = node.parent;
     }
-    return id;
+    return filter->own ? leaf : id;
+}
+
+// Time inside our library goes to the function that the program called, such as free.
+static uint32_t fold_to_entry(struct catalog *catalog, uint32_t id) {
+    uint32_t entry = ROOT_NODE;
+    for (uint32_t at = id; wrappers_is_hotheap(catalog, catalog->nodes[at].location);
+         at = catalog->nodes[at].parent)
+        entry = at;
+    struct node node = catalog->nodes[entry];
+    uint32_t count = catalog->locations[node.location].frame_count;
+    if (entry == ROOT_NODE || count == 0)
+        return id;
+    struct frame outermost = catalog_frames(catalog, node.location)[count - 1];
+    return extend(catalog, entry, node.parent, with_frames(catalog, node.location, &outermost, 1));
 }
 
 static bool key_passes(const struct filter *filter, enum pattern which, const char *text) {
@@ -260,8 +276,10 @@ static uint32_t find_target(struct filter *filter, struct profile *profile, uint
         sample.node = pruned ? outcome.pruned_node : outcome.node;
         sample.cut &= !filter->patterns[SHOW_FROM];
     }
-    if (filter->folds && profile->info.kind == PROFILE_HEAP && !pruned)
+    if (!pruned && (filter->own || (filter->folds && profile->info.kind == PROFILE_HEAP)))
         sample.node = fold(filter, catalog, sample.node);
+    else if (!pruned && filter->folds && profile->info.kind == PROFILE_CPU)
+        sample.node = fold_to_entry(catalog, sample.node);
     bool same = sample.node == catalog->samples[id].node && sample.cut == catalog->samples[id].cut;
     return 1 + (same ? id : catalog_sample(catalog, &sample));
 }

@@ -14,6 +14,7 @@ struct filter_options {
     char *thread, *label, *command; // keep the samples that match
     char *addresses;                // "START-END" in hexadecimal: keep samples whose leaf is in it
     gboolean no_inlines;            // charge inlined code to the function that holds it
+    gboolean own;                   // charge system libraries at the leaves to their callers
     gboolean no_fold;               // keep allocators and wrappers at the leaves of heap stacks
 };
 

@@ -128,9 +128,9 @@ void leaks_add(struct leaks *leaks, const struct profile *dump, const struct mea
         add_sample(&state->all, sample, measure->samples[sample], inherited);
     }
 
-    advance_tracks(leaks,
-                   state->added >= 2 && info->reason && g_str_has_prefix(info->reason, "Exiting"));
-    advance(leaks, &state->all, false);
+    bool at_exit = state->added >= 2 && profile_is_of_exit(info);
+    advance_tracks(leaks, at_exit);
+    advance(leaks, &state->all, at_exit && state->all.now.value < state->all.last.value);
 
     follow_grain(leaks, dump, measure->unit);
     state->added++;

@@ -30,6 +30,15 @@ static const char callback_names[] = "::(_M_run|_M_invoke|lang_start|__rust_begi
 static const char runtime_files[] = "/include/c\\+\\+/|^/rustc/[0-9a-f]+/library/";
 static const char allocator_modules[] = "(^|/)lib(tcmalloc|jemalloc|mimalloc|hotheap)[^/]*\\.so";
 
+static const char hotheap_modules[] = "(^|/)libhotheap(_cpu)?\\.so";
+static const char system_modules[] =
+    "(^|/)(lib(c|m|mvec|dl|rt|pthread|gcc_s|stdc\\+\\+|c\\+\\+(abi)?)|ld-linux[^/]*|libstd-\\w+)"
+    "(-[0-9.]+)?\\.so|^\\[(vdso|kernel)";
+// Beyond the wrappers: stubs, the whole of Rust's library, and glibc's fortified inline functions.
+static const char system_names[] = "@plt$|^(<&?(mut )?|<[^:]* as )?(core|alloc|std)::|^(__rustc::)?"
+                                   "__(rust|rdl)_|^operator delete";
+static const char system_files[] = "^/usr/include/(\\w+-linux-gnu/)?bits/|^/rust/deps/";
+
 static bool matches(GRegex **compiled, const char *pattern, const char *text) {
     if (!*compiled)
         *compiled = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
@@ -44,14 +53,43 @@ static bool is_wrapper(const struct catalog *catalog, const struct frame *frame)
            !matches(&callbacks, callback_names, name);
 }
 
-uint32_t wrappers_at_leaf(const struct catalog *catalog, uint32_t location) {
+static bool is_of_system(const struct catalog *catalog, const struct frame *frame) {
+    static GRegex *names, *callbacks, *files;
+    const char *name = catalog->functions[frame->function].short_name;
+    return is_wrapper(catalog, frame) || matches(&files, system_files, frame->file) ||
+           (matches(&names, system_names, name) && !matches(&callbacks, callback_names, name));
+}
+
+static const char *module_path(const struct catalog *catalog, uint32_t location) {
+    return catalog->modules[catalog->locations[location].module].path;
+}
+
+static uint32_t count_at_leaf(const struct catalog *catalog, uint32_t location,
+                              bool (*counts)(const struct catalog *, const struct frame *)) {
     static GRegex *modules;
     const struct location *place = &catalog->locations[location];
-    if (matches(&modules, allocator_modules, catalog->modules[place->module].path))
+    if (matches(&modules, allocator_modules, module_path(catalog, location)))
         return place->frame_count;
     const struct frame *frames = catalog_frames(catalog, location);
     uint32_t count = 0;
-    while (count < place->frame_count && is_wrapper(catalog, &frames[count]))
+    while (count < place->frame_count && counts(catalog, &frames[count]))
         count++;
     return count;
+}
+
+uint32_t wrappers_at_leaf(const struct catalog *catalog, uint32_t location) {
+    return count_at_leaf(catalog, location, is_wrapper);
+}
+
+uint32_t wrappers_of_system(const struct catalog *catalog, uint32_t location) {
+    static GRegex *modules;
+    return matches(&modules, system_modules, module_path(catalog, location))
+               ? catalog->locations[location].frame_count
+               : count_at_leaf(catalog, location, is_of_system);
+}
+
+bool wrappers_is_hotheap(const struct catalog *catalog, uint32_t location) {
+    static GRegex *modules;
+    const char *path = module_path(catalog, location);
+    return path && strstr(path, "libhotheap") && matches(&modules, hotheap_modules, path);
 }

@@ -78,6 +78,39 @@ bool input_prepare(struct input *input, struct profile *profile, GError **error)
     return true;
 }
 
+static double live_bytes(const struct profile *dump) {
+    const struct column *live = profile_find_column(dump, COLUMN_INUSE_SPACE);
+    return live ? column_total(live) : 0;
+}
+
+char *input_dump_before_exit(const char *prefix, const struct profile *last) {
+    // Reading a second dump doubles the wait, so a heap that still fills its memory is let be.
+    if (!profile_is_of_exit(&last->info) || 4 * live_bytes(last) > last->info.memory[MEMORY_RSS])
+        return NULL;
+    g_autoptr(GPtrArray) series = load_series_paths(prefix);
+    if (series->len < 2 || g_strcmp0(series->pdata[series->len - 1], last->info.path) != 0)
+        return NULL;
+    const char *path = series->pdata[series->len - 2];
+    g_autoptr(Profile) before = load_profile(NULL, path, NULL);
+    return before && live_bytes(before) > 2 * live_bytes(last) ? g_strdup(path) : NULL;
+}
+
+// Destructors would otherwise make a leak look like shrinkage.
+static bool pass_over_exit(struct input *input, GError **error) {
+    g_autofree char *before =
+        input->paths->len == 1 && g_str_has_prefix(input_settings.value ?: "inuse_", "inuse_")
+            ? input_dump_before_exit(input->paths->pdata[0], input->profile)
+            : NULL;
+    if (!before || g_strcmp0(before, input_settings.base) == 0)
+        return true;
+    progress_clear();
+    command_warn("showing %s, since most memory had been freed by the dump at exit, %s", before,
+                 input->profile->info.path);
+    profile_free(input->profile);
+    input->profile = load_profile(input->catalog, before, error);
+    return input->profile;
+}
+
 static bool load_sides(struct input *input, GError **error) {
     const struct input_settings *settings = &input_settings;
     if (input->paths->len == 0) {
@@ -101,6 +134,8 @@ static bool load_sides(struct input *input, GError **error) {
         if (!load_argument(input->profile, input->paths->pdata[i], error))
             return false;
     }
+    if (!pass_over_exit(input, error))
+        return false;
     progress_show("Finding names", 0, 0);
     if (!name_locations(input, input->profile, error) ||
         (input->base && !input_prepare(input, input->base, error)))

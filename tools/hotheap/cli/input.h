@@ -78,3 +78,7 @@ GPtrArray *input_series_paths(const struct input *input);
 bool input_each(struct input *input, const GPtrArray *paths,
                 bool (*visit)(const struct profile *profile, void *context, GError **error),
                 void *context, GError **error);
+
+// If `last` ends the series of a prefix at an exit that had freed most of the heap: the path of the
+// dump before it, to be freed. Otherwise NULL.
+char *input_dump_before_exit(const char *prefix, const struct profile *last);

@@ -58,6 +58,7 @@ const OptionGroup filter_options = {
         TEXT("label", filter.label, "Keep the samples that have a matching label", "REGEX"),
         TEXT("command", filter.command, "Keep the samples of matching commands", "REGEX"),
         TEXT("address", filter.addresses, "Keep the samples taken in this range", "START-END"),
+        FLAG("own", filter.own, "Charge libc and standard libraries to their callers"),
         FLAG("no-inlines", filter.no_inlines, "Charge inlined code to the function around it"),
         FLAG("no-fold", filter.no_fold, "Keep operator new, std::allocator and the like"),
         G_OPTION_ENTRY_NULL,

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/listen.h"
 #include "cli/run_summary.h"
+#include "format/load.h"
 
 static char *heap_option, *cpu_option, *every_option;
 static gboolean exact, quiet;
@@ -44,8 +45,8 @@ static void choose_outputs(const char *program, char **heap, char **cpu) {
         named_heap = named_cpu = directory;
     if (!named_heap && (exact || every_option))
         named_heap = directory;
-    *heap = named_heap ? output_path(named_heap, "heap") : NULL;
-    *cpu = named_cpu ? output_path(named_cpu, "cpu.prof") : NULL;
+    *heap = named_heap ? output_path(named_heap, RUN_HEAP_NAME) : NULL;
+    *cpu = named_cpu ? output_path(named_cpu, RUN_CPU_NAME) : NULL;
 }
 
 static void set_variable(char ***environment, const char *name, const char *value) {

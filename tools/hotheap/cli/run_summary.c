@@ -98,12 +98,15 @@ static void summarize_heap(const char *name, struct timespec start, GString *nex
     g_autoptr(GPtrArray) series = prefix ? load_series_paths(prefix) : NULL;
     if (!series || series->len == 0)
         return;
-    const char *last = series->pdata[series->len - 1];
+    const char *first = series->pdata[0], *last = series->pdata[series->len - 1];
+    g_autoptr(Profile) newest = series->len > 1 ? load_profile(NULL, last, NULL) : NULL;
+    g_autofree char *before_exit = newest ? input_dump_before_exit(prefix, newest) : NULL;
+    last = before_exit ?: last;
     print_heading("Heap dump", last, written.processes);
-    if (series->len > 1) {
-        print_top(last, COLUMN_INUSE_SPACE);
-        suggest(next, "diff", series->pdata[0], last);
-    } else { // little is live at exit
+    print_top(last, COLUMN_INUSE_SPACE);
+    if (!g_str_equal(first, last)) {
+        suggest(next, "diff", first, last);
+    } else {
         print_top(last, COLUMN_ALLOC_SPACE);
         suggest(next, "top --value " COLUMN_ALLOC_SPACE, last, NULL);
     }
@@ -116,8 +119,9 @@ static void summarize_cpu(const char *name, struct timespec start, GString *next
     if (!path)
         return;
     print_heading("CPU profile", path, written.processes);
+    input_settings.filter.own = true; // memcpy at the top would tell nobody where to look
     print_top(path, NULL);
-    suggest(next, "top", path, NULL);
+    suggest(next, "top --own", path, NULL);
     suggest(next, "graph -o cpu.svg", path, NULL);
 }
 

@@ -159,7 +159,10 @@ static char *newest_dump_or_path(const char *path) {
                                    !g_file_test(path, G_FILE_TEST_IS_DIR) && !load_is_binary(path)))
         return g_strdup(path);
     g_autoptr(GPtrArray) series = load_series_paths(path);
-    return g_strdup(series->len ? series->pdata[series->len - 1] : path);
+    if (series->len)
+        return g_strdup(series->pdata[series->len - 1]);
+    g_autofree char *cpu = g_build_filename(path, RUN_CPU_NAME, NULL);
+    return g_strdup(g_file_test(cpu, G_FILE_TEST_EXISTS) ? cpu : path);
 }
 
 bool load_argument(struct profile *profile, const char *argument, GError **error) {
@@ -195,7 +198,7 @@ static bool parse_dump_name(struct span rest, uint64_t *number) {
             span_take_decimal(&rest, &count) && span_is_empty(rest));
 }
 
-GPtrArray *load_series_paths(const char *prefix) {
+static GPtrArray *numbered_dumps(const char *prefix) {
     const char *slash = strrchr(prefix, '/'), *base = slash ? slash + 1 : prefix;
     g_autofree char *directory_path = g_strndup(prefix, (size_t)(base - prefix));
     g_autoptr(GDir) directory = g_dir_open(slash ? directory_path : ".", 0, NULL);
@@ -218,6 +221,14 @@ GPtrArray *load_series_paths(const char *prefix) {
             g_ptr_array_add(paths, dump->path);
     }
     return paths;
+}
+
+GPtrArray *load_series_paths(const char *prefix) {
+    g_autoptr(GPtrArray) paths = numbered_dumps(prefix);
+    if (paths->len > 0 || !g_file_test(prefix, G_FILE_TEST_IS_DIR))
+        return g_steal_pointer(&paths);
+    g_autofree char *inside = g_build_filename(prefix, RUN_HEAP_NAME, NULL);
+    return numbered_dumps(inside);
 }
 
 bool load_is_binary(const char *path) {

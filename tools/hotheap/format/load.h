@@ -4,6 +4,10 @@
 
 #include "model/profile.h"
 
+// What `run` writes in a directory. As an argument, the directory stands for the first that it has.
+#define RUN_HEAP_NAME "heap"
+#define RUN_CPU_NAME "cpu.prof"
+
 // Adds one file or URL, or standard input for "-", to a profile. After an error the profile may
 // hold part of the file.
 bool load_file(struct profile *profile, const char *path, GError **error);

@@ -73,6 +73,10 @@ struct profile_info {
     uint64_t memory[MEMORY_PART_COUNT];
 };
 
+static inline bool profile_is_of_exit(const struct profile_info *info) {
+    return info->reason && g_str_has_prefix(info->reason, "Exiting");
+}
+
 struct profile {
     struct catalog *catalog;
     struct column **columns; // each stays at its address

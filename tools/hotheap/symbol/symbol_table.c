@@ -10,14 +10,16 @@ struct symbol_table {
 enum { RANK_SHIFT = 32, MAX_RANKED_LENGTH = 0xffff };
 
 // Lower is better: `free` before the obsolete `cfree`, `__libc_free` and `__GI___libc_free`;
-// `memcmp` before the weak `bcmp`.
+// `memcmp` before the weak `bcmp`; `operator new` before `tc_new`.
 static uint64_t rank_alias(const GElf_Sym *symbol, const char *name, bool obsolete) {
     const char *version = strchrnul(name, '@');
     obsolete |= *version && version[1] != '@';
     int binding = GELF_ST_BIND(symbol->st_info);
-    size_t underscores = MIN(strspn(name, "_"), 3);
+    bool is_new_or_delete = g_str_has_prefix(name, "_Zn") || g_str_has_prefix(name, "_Zd");
+    size_t underscores = is_new_or_delete ? 0 : MIN(strspn(name, "_"), 3);
+    bool weak = binding == STB_WEAK && !is_new_or_delete;
     return !symbol->st_size << 22 | (binding == STB_LOCAL) << 21 | obsolete << 20 |
-           underscores << 17 | (binding == STB_WEAK) << 16 | MIN(version - name, MAX_RANKED_LENGTH);
+           underscores << 17 | weak << 16 | MIN(version - name, MAX_RANKED_LENGTH);
 }
 
 static void add_function(struct symbol_table *table, uint64_t start, uint64_t end, const char *name,

@@ -3,7 +3,13 @@
 #include "view/cells.h"
 #include "view/show.h"
 
-enum { RATE_WIDTH = 12, FEW_DUMPS = 4, SECONDS_PER_MINUTE = 60, SECONDS_PER_HOUR = 3600 };
+enum {
+    RATE_WIDTH = 12,
+    FEW_DUMPS = 4,
+    FEW_DEVIATIONS = 4,
+    SECONDS_PER_MINUTE = 60,
+    SECONDS_PER_HOUR = 3600
+};
 
 // Scaled from zero, so that a small rise on a large base looks small.
 static void print_sparkline(const struct trend *trend, uint32_t count) {
@@ -41,10 +47,13 @@ static void print_summary(const struct leaks *leaks, const struct measure *whole
     print_sparkline(&leaks->all, leaks->point_count);
     if (leaks->highest > 1.1 * (leaks->all.growth.base + leaks->all.growth.value))
         printf("  highest %s", text_value(leaks->highest, leaks->unit).text);
-    if (count == 0)
+    struct amount growth = leaks->all.growth;
+    if (count == 0 && growth.value > 0 && growth.value < FEW_DEVIATIONS * sqrt(growth.variance))
+        puts("\n\nNothing keeps growing by more than the sampling error. To see smaller leaks,\n"
+             "run for longer or with HOTHEAP_SAMPLE=exact.");
+    else if (count == 0)
         printf("\n\nNothing keeps growing.%s\n",
-               leaks->all.growth.value > 0 ? " 'hotheap diff' shows what grew and then stopped."
-                                           : "");
+               growth.value > 0 ? " 'hotheap diff' shows what grew and then stopped." : "");
     else
         printf("\n\nGrowth goes on at %u %s%s, by %s in all.\n", count, noun,
                count == 1                    ? ""
