@@ -48,20 +48,36 @@ def without_build_ids(dump):
     return dump
 
 
+def unnamed(*arguments):
+    """Self values by offset."""
+    return {int(found[1], 16): flat for name, (flat, _) in shop.values(*arguments).items()
+            if flat and (found := re.match(r"shop\+(0x[0-9a-f]+)", name))}
+
+
 def assert_only_offsets(*arguments):
-    rows = shop.values(*arguments)
-    assert not rows.keys() & shop.INLINED.keys()
-    assert sorted(flat for name, (flat, _) in rows.items()
-                  if flat and re.fullmatch(r"shop\+0x[0-9a-f]+", name)) == [150, 300, 600]
+    assert not shop.values(*arguments).keys() & shop.INLINED.keys()
+    assert sorted(unnamed("--by=address", *arguments).values()) == [150, 300, 600]
 
 
-def test_stripped_code_shows_as_offsets_beside_exported_symbols(tmp_path):
-    program = shop.build(tmp_path / "shop", "-rdynamic", "-s")
+@pytest.mark.parametrize("flag", ["-pie", "-no-pie", "-fuse-ld=lld"])
+def test_stripped_functions_are_named_by_their_start(tmp_path, flag):
+    program = shop.build(tmp_path / "shop", "-rdynamic", flag)
+    code = shop.instructions(program)["take_order"]
+    run("strip", program)
     dump = shop.profile(program)
     assert shop.functions(dump) == {"restock": (150, 150), "main": (0, 1050)}
-    unnamed = [flat for name, (flat, _) in shop.values(dump).items() if "shop+0x" in name and flat]
-    assert unnamed == [600, 300]
+    start = code[0][0]
+    assert unnamed(dump) == {start: 900}
+    returns = [after[0] - 1 for before, after in zip(code, code[1:]) if "call" in before[2]]
+    assert unnamed("--by=address", "--ignore=restock", dump) == dict(zip(returns, [600, 300]))
+    assert hotheap("disasm", f"{start:#x}$", dump).stdout.count("<malloc@plt>") == 2
     assert "is stripped" in shop.notes(dump)
+
+
+def test_without_unwind_tables_each_address_stands_alone(program):
+    dump = shop.profile(program)
+    run("strip", "--remove-section=.eh_frame", program)
+    assert sorted(unnamed(dump).values()) == [150, 300, 600]
 
 
 def test_symbol_table_alone(program):

@@ -213,8 +213,11 @@ static void name_from_symbols(struct code *code, struct site *site, struct code_
     const struct symbol_frame *found = NULL;
     size_t count = file->symbols ? symbol_module_frames(file->symbols, frame->offset, &found) : 0;
     if (!count || !*found[count - 1].system_name) {
+        // The symbolizer may know the file by a path under /proc, and so by another name.
         g_autofree char *base = g_path_get_basename(file->module.path);
-        frame->name = keep(code, g_strdup_printf("%s+0x%" PRIx64, base, frame->offset));
+        frame->name =
+            keep(code, count ? g_strconcat(base, strrchr(found[count - 1].name, '+'), NULL)
+                             : g_strdup_printf("%s+0x%" PRIx64, base, frame->offset));
         return;
     }
     struct hotheap_source_line *lines = g_new(struct hotheap_source_line, count);

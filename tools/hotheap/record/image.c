@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "symbol/unwind_entries.h"
+
 // No process has memory here. A file that is not relocatable keeps its true addresses, which its
 // tables may spell out.
 #define RELOCATABLE_BASE (UINT64_C(1) << 62)
@@ -69,40 +71,22 @@ static bool use_header(struct image *image, const struct elf_file *file, const G
     return false;
 }
 
-static int compare_entries(const void *left, const void *right) {
-    const struct table_entry *a = left, *b = right;
-    return (a->function > b->function) - (a->function < b->function);
-}
-
-// Compilers give a function's start as 4 bytes relative to that field. libunwind checks each entry
-// that it finds against the address, so another encoding only loses that function.
-static void build_table(struct image *image, uint64_t address, uint64_t size) {
-    g_autoptr(GArray) table = g_array_new(false, false, sizeof(struct table_entry));
-    const uint8_t *eh_frame = image->tables->data + (address - image->tables_address);
-    struct description {
-        uint32_t length, parent;
-        int32_t function;
-    } each;
-    for (uint64_t at = 0; at + sizeof each <= size; at += sizeof each.length + each.length) {
-        memcpy(&each, eh_frame + at, sizeof each);
-        uint64_t function = at + offsetof(struct description, function) + each.function;
-        if (each.length && each.parent)
-            g_array_append_val(table, ((struct table_entry){(int32_t)function, (int32_t)at}));
-    }
-    g_array_sort(table, compare_entries);
-    image->table_base = address;
-    image->table_address = image->tables_address + image->tables->len;
-    image->entry_count = table->len;
-    g_byte_array_append(image->tables, (uint8_t *)table->data,
-                        table->len * sizeof(struct table_entry));
-}
-
 // For static programs, which are linked without the header.
 static void use_section(struct image *image, const struct elf_file *file) {
     GElf_Shdr header;
-    if (gelf_getshdr(elf_file_section(file, ".eh_frame"), &header) &&
-        copy_tables(image, file, header.sh_offset, header.sh_addr, header.sh_size))
-        build_table(image, header.sh_addr, header.sh_size);
+    if (!gelf_getshdr(elf_file_section(file, ".eh_frame"), &header) ||
+        !copy_tables(image, file, header.sh_offset, header.sh_addr, header.sh_size))
+        return;
+    struct ranges functions = unwind_entries_read(file);
+    image->table_base = header.sh_addr;
+    image->table_address = image->tables_address + image->tables->len;
+    image->entry_count = functions.count;
+    for (size_t i = 0; i < functions.count; i++) {
+        struct table_entry entry = {(int32_t)(functions.ranges[i].start - header.sh_addr),
+                                    (int32_t)functions.ranges[i].item};
+        g_byte_array_append(image->tables, (uint8_t *)&entry, sizeof entry);
+    }
+    ranges_clear(&functions);
 }
 
 static void find_stubs(struct image *image, const struct elf_file *file) {

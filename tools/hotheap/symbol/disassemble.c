@@ -1,5 +1,6 @@
 #include "symbol/disassemble.h"
 
+#include "model/intern.h"
 #include "symbol/demangle.h"
 #include "symbol/module.h"
 #include "symbol/symbol_table.h"
@@ -115,13 +116,12 @@ GArray *disassemble(struct symbol_module *module, uint64_t file_offset, const ch
     if (!module->code || !module->code->has_code)
         return NULL;
 
-    *problem = "no symbol says where this function starts";
-    uint64_t address;
+    *problem = "no symbol or unwind table says where this function starts";
+    uint64_t start;
     struct symbol symbol;
-    if (!elf_file_address(module->code, file_offset, &address) ||
-        !symbol_table_find(module->symbols, address, &symbol))
+    if (!symbol_module_function(module, file_offset, &symbol) ||
+        !elf_file_offset(module->code, symbol.start, &start))
         return NULL;
-    uint64_t start = file_offset - (address - symbol.start);
     const uint8_t *bytes = elf_file_bytes(module->code, start, symbol.end - symbol.start);
     if (!bytes)
         return NULL;
@@ -132,6 +132,7 @@ GArray *disassemble(struct symbol_module *module, uint64_t file_offset, const ch
         return NULL;
     GArray *instructions = decode(decoder, module, &symbol, bytes, start);
     cs_close(&decoder);
-    *symbol_name = symbol.name;
+    g_autofree char *offset_name = symbol.name ? NULL : symbol_module_offset_name(module, start);
+    *symbol_name = symbol.name ?: intern(offset_name);
     return instructions;
 }

@@ -9,7 +9,7 @@ struct instruction {
     char *text; // with the name of what it calls or jumps to
 };
 
-// The instructions of the whole symbol that holds `file_offset`, as an array of struct instruction
-// that owns its texts, and that symbol's name. Otherwise NULL, and the reason.
+// The instructions of the function that holds `file_offset`, as an array of struct instruction
+// that owns its texts, and that function's name. Otherwise NULL, and the reason.
 GArray *disassemble(struct symbol_module *module, uint64_t file_offset, const char **symbol_name,
                     const char **problem);

@@ -3,7 +3,7 @@
 #include "model/intern.h"
 #include "symbol/debug_info.h"
 #include "symbol/demangle.h"
-#include "symbol/symbol_table.h"
+#include "symbol/unwind_entries.h"
 
 #include <inttypes.h>
 
@@ -20,6 +20,9 @@ void symbol_module_free(struct symbol_module *module) {
     for (unsigned i = 0; i < module->reader_count; i++)
         debug_info_free(module->readers[i]);
     g_clear_pointer(&module->symbols, symbol_table_free);
+    if (module->unwind_entries)
+        ranges_clear(module->unwind_entries);
+    g_free(module->unwind_entries);
     elf_file_close(module->code);
     elf_file_close(module->debug);
     elf_file_close(module->shared_debug);
@@ -81,9 +84,32 @@ void symbol_module_look_up(struct symbol_module *module, unsigned reader, uint64
     }
 }
 
-char *symbol_module_offset_name(const struct symbol_module *module, uint64_t file_offset) {
+bool symbol_module_function(struct symbol_module *module, uint64_t file_offset,
+                            struct symbol *function) {
+    uint64_t address;
+    if (!module->code || !elf_file_address(module->code, file_offset, &address))
+        return false;
+    if (!symbol_table_find(module->symbols, address, function)) {
+        if (!module->unwind_entries) {
+            module->unwind_entries = g_new(struct ranges, 1);
+            *module->unwind_entries = unwind_entries_read(module->code);
+        }
+        const struct range *entry = ranges_find(module->unwind_entries, address);
+        if (!entry)
+            return false;
+        *function = (struct symbol){NULL, entry->start, entry->end};
+    }
+    return true;
+}
+
+char *symbol_module_offset_name(struct symbol_module *module, uint64_t file_offset) {
+    struct symbol function;
+    uint64_t start;
+    if (!symbol_module_function(module, file_offset, &function) ||
+        !elf_file_offset(module->code, function.start, &start))
+        start = file_offset;
     g_autofree char *name = g_path_get_basename(module->wanted.path);
-    return g_strdup_printf("%s+0x%" PRIx64, name, file_offset);
+    return g_strdup_printf("%s+0x%" PRIx64, name, start);
 }
 
 size_t symbol_module_frames(struct symbol_module *module, uint64_t file_offset,

@@ -3,6 +3,7 @@
 
 #include "symbol/debug_sections.h"
 #include "symbol/locate.h"
+#include "symbol/symbol_table.h"
 
 enum { MAX_MODULE_READERS = 4 };
 
@@ -16,6 +17,7 @@ struct symbol_module {
     char *problem;                                // a file that was refused and why, or NULL
     struct elf_file *code, *debug, *shared_debug; // any may be NULL
     struct symbol_table *symbols;                 // there whenever `code` is
+    struct ranges *unwind_entries;                // NULL until an address lacks a symbol
     struct line_sections line_sections;
     struct debug_info *readers[MAX_MODULE_READERS]; // NULL without DWARF
     unsigned reader_count;
@@ -34,5 +36,11 @@ void symbol_module_load(struct symbol_module *module, unsigned readers);
 void symbol_module_look_up(struct symbol_module *module, unsigned reader, uint64_t file_offset,
                            GArray *frames);
 
-// `libz.so.1+0x3f10`, to be freed.
-char *symbol_module_offset_name(const struct symbol_module *module, uint64_t file_offset);
+// The function that holds an offset in a loaded module. Where no symbol covers it, the bounds are
+// from the unwind tables and the name is NULL.
+bool symbol_module_function(struct symbol_module *module, uint64_t file_offset,
+                            struct symbol *function);
+
+// For an offset without a symbol, `libz.so.1+0x3f10`: where its function starts or, if that is
+// unknown, the offset itself. To be freed.
+char *symbol_module_offset_name(struct symbol_module *module, uint64_t file_offset);

@@ -21,7 +21,7 @@ struct symbol_options {
 };
 
 struct symbol_frame {
-    const char *name;        // demangled; `libz.so.1+0x3f10` where no symbol covers the address
+    const char *name;        // demangled; `libz.so.1+0x3f10` for a function without a symbol
     const char *system_name; // as the linker knows it; "" where no symbol covers the address
     const char *file;        // "" if unknown
     uint32_t line;           // 0 if unknown
