@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 from harness import hotheap, report, run
-from views.made_up import folded
+from views.made_up import Row, folded, heap_dump
 
 SVG = "{http://www.w3.org/2000/svg}"
 ODD_NAMES = [
@@ -82,6 +82,32 @@ def test_a_large_graph_keeps_what_explains_it(tmp_path):
     }
     assert "dashed" in calls["main", "link99"] and ' 510"' in calls["main", "link99"]
     assert "Showing 8 of 107" in dot
+
+
+@pytest.mark.parametrize("links, options, drawn", [
+    (5, [], range(5)), (6, [], [0, 4, 5]), (17, [], [0, 15, 16]), (17, ["-n", 0], range(17))])
+def test_a_long_chain_keeps_its_ends(tmp_path, links, options, drawn):
+    chain = ";".join(f"link{i}" for i in range(links))
+    dot = hotheap("graph", *options, folded(tmp_path / "p", {f"main;{chain};leaf": 9})).stdout
+    assert sorted(map(int, re.findall(r'label="link(\d+)', dot))) == list(drawn)
+
+
+def test_a_graph_shows_where_a_library_is_entered(tmp_path):
+    stacks = {("app main", "app work"): 60, ("app main", "app idle"): 20,
+              ("app main", "app drop", "lib free", "lib release", "lib push"): 30}
+    profile = tmp_path / "p"
+    profile.write_text("".join(
+        f"app 1 1.0: {value} cycles:\n"
+        + "".join(f"\t{len(frame):x} {frame[4:]} (/{frame[:3]})\n" for frame in reversed(stack))
+        + "\n" for stack, value in stacks.items()))
+    dot = hotheap("graph", "-n", 4, profile).stdout
+    assert set(re.findall(r'\[label="(\w+)', dot)) == {"main", "work", "free", "push"}
+
+
+def test_a_change_within_the_error_is_marked(tmp_path):
+    old, new = (heap_dump(tmp_path / pid, [Row("main;blur", live, cohorts={1: 10**6})], run=pid)
+                for pid, live in (("1", 1000), ("2", 1100)))
+    assert "blur\\n~ +100 B" in hotheap("graph", "--base", old, new).stdout
 
 
 def test_odd_names_stay_text(tmp_path):

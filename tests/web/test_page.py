@@ -241,6 +241,13 @@ def test_a_long_trunk_folds(page, tmp_path):
     assert page.text("#tooltip") == "a 3 (75.0%)"
 
 
+def test_the_graph_shortens_a_chain_as_the_command_does(page, tmp_path):
+    chain = ";".join(f"link{i}" for i in range(9))
+    page.report(folded(tmp_path / "chain", {f"main;{chain};leaf": 4}), fragment="view=graph")
+    calls = {title.removesuffix(" 4 (100.0%)") for title in page.texts(".edge title")}
+    assert calls == {"main → link0", "link0 → link7", "link7 → link8", "link8 → leaf"}
+
+
 def test_table_calls_graph_and_focus(page, profile):
     page.report(profile, fragment="view=functions")
     same_as_text(page, "top", profile)

@@ -6,6 +6,10 @@
 static const double EDGES_PER_NODE = 1.6, SMALL_GRAPH_EDGES = 20;
 // What merely passing a value on earns a site, beside one that takes, splits or gathers it.
 static const double PASSING_CREDIT = 0.01;
+// A way into a module earns as much as a leaf, so that `free` is drawn before its insides.
+static const double ENTRY_CREDIT = 2;
+// A chain of this many sites that only pass a value on keeps its first and its last few.
+enum { LONG_CHAIN = 6, CHAIN_TAIL = 2 };
 // Nearly every site reaches every other somehow, so an indirect edge must be this much wider than
 // a direct one, or be this part of its callee's widest.
 static const double INDIRECT_FACTOR = 10, INDIRECT_PART = 0.5;
@@ -96,29 +100,89 @@ static GArray *link_sites(const struct weights *weights, const bool *drawn) {
     return edges;
 }
 
-// By site, the widest edge into it and out of it.
+// By site, the widest edge into it and out of it, and the sites at their other ends.
 struct widest {
     double in, out;
+    uint32_t caller, callee;
 };
 
 static struct widest *widest_edges(const GArray *edges, uint32_t site_count) {
     struct widest *widest = g_new0(struct widest, site_count);
     for (guint i = 0; i < edges->len; i++) {
         const struct edge *edge = &g_array_index(edges, struct edge, i);
-        widest[edge->callee].in = MAX(widest[edge->callee].in, edge->width);
-        widest[edge->caller].out = MAX(widest[edge->caller].out, edge->width);
+        struct widest *callee = &widest[edge->callee], *caller = &widest[edge->caller];
+        if (edge->width > callee->in) {
+            callee->in = edge->width;
+            callee->caller = edge->caller;
+        }
+        if (edge->width > caller->out) {
+            caller->out = edge->width;
+            caller->callee = edge->callee;
+        }
     }
     return widest;
 }
 
-// A reader learns most where a value ends, splits or gathers, and little from a link in a chain.
-static double interest(const struct row *row, const struct widest *widest) {
-    double splits = row->width - widest[row->site].out, gathers = row->width - widest[row->site].in;
-    return fabs(row->flat.value) + splits + gathers / 2 + PASSING_CREDIT * row->width;
+struct choice {
+    const struct site *sites;
+    const struct row *rows; // by site
+    const struct widest *widest;
+};
+
+// Readers find their way from main, and from the functions through which a module is entered.
+static bool is_entry(const struct choice *choice, uint32_t site) {
+    uint32_t caller = choice->widest[site].caller;
+    return g_str_equal(choice->sites[site].name, "main") ||
+           (caller && choice->sites[caller].module != choice->sites[site].module);
 }
 
-static int compare_interest(gconstpointer a, gconstpointer b, gpointer widest) {
-    return table_compare_values(interest(a, widest), interest(b, widest));
+// A reader learns most where a value ends, splits or gathers, and little from a link in a chain.
+static double interest(const struct choice *choice, uint32_t site) {
+    const struct row *row = &choice->rows[site];
+    double splits = row->width - choice->widest[site].out;
+    double gathers = row->width - choice->widest[site].in;
+    double credit = is_entry(choice, site) ? ENTRY_CREDIT : PASSING_CREDIT;
+    return fabs(row->flat.value) + splits + gathers / 2 + credit * row->width;
+}
+
+static int compare_interest(gconstpointer left, gconstpointer right, gpointer choice) {
+    const struct row *a = left, *b = right;
+    return table_compare_values(interest(choice, a->site), interest(choice, b->site));
+}
+
+static bool is_link(const struct choice *choice, uint32_t site) {
+    return site && interest(choice, site) < 2 * PASSING_CREDIT * choice->rows[site].width;
+}
+
+// How many links in a row lie above a site, or below it. Stops counting at LONG_CHAIN.
+static int count_links(const struct choice *choice, uint32_t site, bool above) {
+    int count = 0;
+    for (; count < LONG_CHAIN; count++) {
+        site = above ? choice->widest[site].caller : choice->widest[site].callee;
+        if (!is_link(choice, site))
+            break;
+    }
+    return count;
+}
+
+static bool is_inside_long_chain(const struct choice *choice, uint32_t site) {
+    int above = count_links(choice, site, true), below = count_links(choice, site, false);
+    return is_link(choice, site) && above > 0 && below >= CHAIN_TAIL &&
+           above + 1 + below >= LONG_CHAIN;
+}
+
+static void choose_rows(GArray *rows, const struct weights *weights, const struct row *all,
+                        uint32_t most) {
+    g_autoptr(GArray) edges = link_sites(weights, NULL);
+    g_autofree struct widest *widest = widest_edges(edges, weights->tree->site_count);
+    struct choice choice = {weights->tree->sites, all, widest};
+    guint kept = 0;
+    for (guint i = 0; i < rows->len; i++)
+        if (!is_inside_long_chain(&choice, g_array_index(rows, struct row, i).site))
+            g_array_index(rows, struct row, kept++) = g_array_index(rows, struct row, i);
+    g_array_set_size(rows, kept);
+    g_array_sort_with_data(rows, compare_interest, &choice);
+    g_array_set_size(rows, MIN(kept, most));
 }
 
 static int compare_flat(gconstpointer left, gconstpointer right) {
@@ -160,16 +224,8 @@ struct callgraph *callgraph_new(const struct weights *weights,
         if (all[site].width > 0 && all[site].width >= limits->node_fraction * whole)
             g_array_append_val(graph->rows, all[site]);
     }
-    if (limits->node_count && graph->rows->len > limits->node_count) {
-        g_autoptr(GArray) edges = link_sites(weights, NULL);
-        g_autofree struct widest *widest = widest_edges(edges, site_count);
-        // Readers find their way from main, so it counts as a root.
-        for (uint32_t site = 1; site < site_count; site++)
-            if (g_str_equal(weights->tree->sites[site].name, "main"))
-                widest[site].in = 0;
-        g_array_sort_with_data(graph->rows, compare_interest, widest);
-        g_array_set_size(graph->rows, limits->node_count);
-    }
+    if (limits->node_count)
+        choose_rows(graph->rows, weights, all, limits->node_count);
     g_array_sort(graph->rows, compare_flat);
     graph->sites_left_out = with_value - graph->rows->len;
 

@@ -67,7 +67,7 @@ static void append_amount(const struct drawing *drawing, const char *before, str
     const struct measure *measure = drawing->weights->measure;
     struct short_text share = text_share(measure, amount);
     g_string_append_printf(drawing->dot, "\\n%s%s%s", before,
-                           measure->is_change && amount_is_noise(amount) ? "~" : "",
+                           measure->is_change && amount_is_noise(amount) ? "~ " : "",
                            text_amount(measure, amount).text);
     if (*share.text)
         g_string_append_printf(drawing->dot, " (%s)", share.text);
