@@ -39,15 +39,19 @@ struct hh_alloc_statistics hh_alloc_statistics(void) {
     };
 }
 
-struct hh_class_statistics hh_class_statistics(size_t size_class) {
-    size_t lent = 0, cached = 0, size = hh_classes.size[size_class];
+void hh_class_statistics(struct hh_class_statistics classes[HH_CLASS_COUNT]) {
+    for (size_t i = 0; i < HH_CLASS_COUNT; i++)
+        classes[i] = (struct hh_class_statistics){.block_size = hh_classes.size[i]};
     for (struct hh_shelf *shelf = hh_first_shelf(); shelf; shelf = shelf->next)
-        lent += shelf->size_class == size_class ? HH_LOAD(shelf->lent) * size : 0;
+        classes[shelf->size_class].in_use +=
+            HH_LOAD(shelf->lent) * hh_classes.size[shelf->size_class];
     for (struct hh_thread *thread = hh_first_thread(); thread; thread = thread->next) {
         const struct hh_cache *cache = thread->parts[HH_PART_ALLOC];
-        cached += cache ? hh_cache_class_bytes(cache, size_class) : 0;
+        for (size_t i = 1; cache && i < HH_CLASS_COUNT; i++)
+            classes[i].thread_cached += hh_cache_class_bytes(cache, i);
     }
-    return (struct hh_class_statistics){size, less(lent, cached), cached};
+    for (size_t i = 1; i < HH_CLASS_COUNT; i++)
+        classes[i].in_use = less(classes[i].in_use, classes[i].thread_cached);
 }
 
 size_t hh_alloc_resident_bytes(void) {

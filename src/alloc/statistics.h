@@ -1,6 +1,7 @@
 // Where the heap's bytes are. Signal-safe and without locks, so only exact while the heap is still.
 #pragma once
 
+#include "alloc/size_class.h"
 #include "base/compiler.h"
 
 // The first five add up to `mapped`.
@@ -20,8 +21,8 @@ struct hh_class_statistics {
     size_t block_size, in_use, thread_cached;
 };
 
-// For a class from 1 up to HH_CLASS_COUNT.
-struct hh_class_statistics hh_class_statistics(size_t size_class);
+// Entry 0 is no class.
+void hh_class_statistics(struct hh_class_statistics classes[HH_CLASS_COUNT]);
 
 // What the kernel has resident of `mapped`. Takes about 5 ms for each resident GiB.
 size_t hh_alloc_resident_bytes(void);

@@ -46,8 +46,12 @@ void hh_describe_heap(bool each_class, void (*line)(const char *, void *), void 
         line(text, context);
     }
     line(RULE, context);
-    for (size_t size_class = 1; each_class && size_class < HH_CLASS_COUNT; size_class++) {
-        struct hh_class_statistics blocks = hh_class_statistics(size_class);
+    if (!each_class)
+        return;
+    struct hh_class_statistics classes[HH_CLASS_COUNT];
+    hh_class_statistics(classes);
+    for (size_t size_class = 1; size_class < HH_CLASS_COUNT; size_class++) {
+        struct hh_class_statistics blocks = classes[size_class];
         snprintf(text, sizeof text, "class %3zu [ %8zu bytes ] : %12zu bytes in use; %10zu cached",
                  size_class, blocks.block_size, blocks.in_use, blocks.thread_cached);
         if (blocks.in_use || blocks.thread_cached)

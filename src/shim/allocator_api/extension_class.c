@@ -58,9 +58,11 @@ struct free_lists {
 
 static void get_free_list_sizes(THIS, struct free_lists *lists) {
     struct free_list *begin = _Znwm((HH_CLASS_COUNT + 2) * sizeof *begin), *end = begin;
+    struct hh_class_statistics classes[HH_CLASS_COUNT];
+    hh_class_statistics(classes);
     size_t least = 1;
     for (size_t size_class = 1; size_class < HH_CLASS_COUNT; size_class++) {
-        struct hh_class_statistics blocks = hh_class_statistics(size_class);
+        struct hh_class_statistics blocks = classes[size_class];
         *end++ =
             (struct free_list){least, blocks.block_size, blocks.thread_cached, "tcmalloc.thread"};
         least = blocks.block_size + 1;
