@@ -102,7 +102,8 @@ def test_debian_packages_depend_on_what_they_need(packages):
 
     assert dependencies("libhotheap0") == {"libc6"}
     assert dependencies("libhotheap-dev") == {"libhotheap0"}
-    assert {"libhotheap0", "libc6"} < dependencies("hotheap")
+    assert {"libhotheap0", "libc6", "libmicrohttpd12"} < dependencies("hotheap")
+    assert any(name.startswith("libcapstone") for name in dependencies("hotheap"))
     assert len(list(packages.glob("*.deb"))) == 3
 
 

@@ -27,6 +27,9 @@ set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "Headers, the static library, and files
 set(CPACK_COMPONENT_DEVELOPMENT_DEPENDS library)
 
 set(CPACK_DEBIAN_TOOL_PACKAGE_NAME hotheap)
+# These are loaded when first needed, so dpkg-shlibdeps does not see them.
+string(REGEX MATCH "^[0-9]+" capstone_major "${TOOL_LIBRARIES_capstone_VERSION}")
+set(CPACK_DEBIAN_TOOL_PACKAGE_DEPENDS "libcapstone${capstone_major}, libmicrohttpd12")
 set(CPACK_DEBIAN_TOOL_PACKAGE_RECOMMENDS "graphviz, libcurl4")
 set(CPACK_DEBIAN_TOOL_PACKAGE_SUGGESTS libdebuginfod1)
 set(CPACK_DEBIAN_TOOL_DESCRIPTION "The hotheap command, which runs programs and reads their profiles.")

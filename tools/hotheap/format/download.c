@@ -1,14 +1,12 @@
 #include "format/download.h"
 
 #include "format/reader.h"
+#include "model/late.h"
 
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
-#include <dlfcn.h>
 
-// The library brings some thirty others, which would slow every start of the tool.
 #define CURL_SONAME "libcurl.so.4"
-#define CURL_CALL(library, name) ((typeof(name) *)dlsym(library, #name))
 #define MAX_SIZE ((size_t)4 << 30)
 
 // A server is silent for as long as it samples.
@@ -33,7 +31,7 @@ static size_t append(const char *piece, size_t unit, size_t count, void *destina
 }
 
 static void configure(void *library, CURL *curl, const char *url, const char *host) {
-    typeof(curl_easy_setopt) *set = CURL_CALL(library, curl_easy_setopt);
+    typeof(curl_easy_setopt) *set = LATE(library, curl_easy_setopt);
     set(curl, CURLOPT_URL, url);
     set(curl, CURLOPT_USERAGENT, "hotheap/" HOTHEAP_VERSION);
     set(curl, CURLOPT_NOSIGNAL, 1L);
@@ -66,19 +64,18 @@ static void fail_with_status(long status, const char *type, const GString *body,
 static GBytes *transfer(void *library, CURL *curl, GError **error) {
     g_autoptr(GString) body = g_string_new(NULL);
     char message[CURL_ERROR_SIZE] = "";
-    CURL_CALL(library, curl_easy_setopt)(curl, CURLOPT_WRITEDATA, body);
-    CURL_CALL(library, curl_easy_setopt)(curl, CURLOPT_ERRORBUFFER, message);
-    CURLcode result = CURL_CALL(library, curl_easy_perform)(curl);
-    CURL_CALL(library, curl_easy_setopt)(curl, CURLOPT_ERRORBUFFER, NULL);
+    LATE(library, curl_easy_setopt)(curl, CURLOPT_WRITEDATA, body);
+    LATE(library, curl_easy_setopt)(curl, CURLOPT_ERRORBUFFER, message);
+    CURLcode result = LATE(library, curl_easy_perform)(curl);
+    LATE(library, curl_easy_setopt)(curl, CURLOPT_ERRORBUFFER, NULL);
     long status = 0;
     char *type = NULL;
-    CURL_CALL(library, curl_easy_getinfo)(curl, CURLINFO_RESPONSE_CODE, &status);
-    CURL_CALL(library, curl_easy_getinfo)(curl, CURLINFO_CONTENT_TYPE, &type);
+    LATE(library, curl_easy_getinfo)(curl, CURLINFO_RESPONSE_CODE, &status);
+    LATE(library, curl_easy_getinfo)(curl, CURLINFO_CONTENT_TYPE, &type);
     if (result == CURLE_WRITE_ERROR || result == CURLE_FILESIZE_EXCEEDED)
         reader_fail(error, "it is over the limit of %zu GiB; save it to a file", MAX_SIZE >> 30);
     else if (result != CURLE_OK)
-        reader_fail(error, "%s",
-                    *message ? message : CURL_CALL(library, curl_easy_strerror)(result));
+        reader_fail(error, "%s", *message ? message : LATE(library, curl_easy_strerror)(result));
     else if (status != 200)
         fail_with_status(status, type, body, error);
     else
@@ -95,14 +92,14 @@ GBytes *download(const char *url, GError **error) {
         g_uri_join(G_URI_FLAGS_ENCODED, g_uri_get_scheme(parts), g_uri_get_userinfo(parts), host,
                    g_uri_get_port(parts), strlen(path) > 1 ? path : "/debug/pprof/profile",
                    g_uri_get_query(parts), NULL);
-    void *library = dlopen(CURL_SONAME, RTLD_NOW | RTLD_LOCAL);
-    CURL *curl = library ? CURL_CALL(library, curl_easy_init)() : NULL;
+    void *library = late_load(CURL_SONAME);
+    CURL *curl = library ? LATE(library, curl_easy_init)() : NULL;
     if (!curl) {
         reader_fail(error, "reading a URL needs libcurl: %s", dlerror() ?: "it cannot start");
         return NULL;
     }
     configure(library, curl, whole, host);
     GBytes *bytes = transfer(library, curl, error);
-    CURL_CALL(library, curl_easy_cleanup)(curl);
+    LATE(library, curl_easy_cleanup)(curl);
     return bytes;
 }

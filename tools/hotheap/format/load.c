@@ -148,7 +148,9 @@ bool load_file(struct profile *profile, const char *path, GError **error) {
         close(descriptor);
     if (bytes)
         return load_bytes(profile, name, bytes, error);
-    g_prefix_error(error, "%s: ", name);
+    bool lacks_scheme =
+        descriptor < 0 && g_regex_match_simple("^[\\w.-]+:\\d+(/|$)", path, G_REGEX_RAW, 0);
+    g_prefix_error(error, "%s%s: ", name, lacks_scheme ? " (a URL begins with http://)" : "");
     return false;
 }
 

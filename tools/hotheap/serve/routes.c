@@ -254,6 +254,7 @@ static const struct route {
     const char *summary;
 } table[] = {
     {"/", index_page, true, NULL},
+    {"/debug/pprof", index_page, true, NULL},
     {"/debug/pprof/", index_page, true, NULL},
     {"/prof-cpu-on", cpu_on, false, "Start the CPU profiler"},
     {"/prof-cpu-off", cpu_off, false, "Stop it, write a file and answer with its path"},

@@ -1,5 +1,6 @@
 #include "serve/server.h"
 
+#include "model/late.h"
 #include "serve/guard.h"
 #include "serve/routes.h"
 
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #define LOOPBACK "127.0.0.1"
+#define HTTP_SONAME "libmicrohttpd.so.12"
 
 enum { MAX_CONNECTIONS = 64, MAX_FROM_ONE_ADDRESS = 32, IDLE_SECONDS = 10, MAX_BODY = 4 << 20 };
 // On a full machine the profiled program goes first, and an answer still gets a tenth of a core.
@@ -23,6 +25,8 @@ struct server {
     struct routes *routes;
     struct MHD_Daemon *daemon;
 };
+
+static void *http;
 
 static int bind_first(const struct addrinfo *found) {
     int listener = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -71,6 +75,11 @@ struct server *server_new(const struct server_options *options, GError **error) 
         return NULL;
     }
     const char *host = *named_host ? named_host : LOOPBACK;
+    http = late_load(HTTP_SONAME);
+    if (!http) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot serve: %s", dlerror());
+        return NULL;
+    }
 
     g_autoptr(Server) server = g_new0(struct server, 1);
     server->options = *options;
@@ -85,28 +94,31 @@ struct server *server_new(const struct server_options *options, GError **error) 
 }
 
 static enum MHD_Result reply(struct MHD_Connection *connection, struct http_answer answer) {
+    typeof(MHD_add_response_header) *add_header = LATE(http, MHD_add_response_header);
     size_t size;
     const void *data = g_bytes_get_data(answer.body, &size);
-    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
-        size, (void *)data, (MHD_ContentReaderFreeCallback)g_bytes_unref, answer.body);
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, answer.type);
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
-    MHD_add_response_header(response, MHD_HTTP_HEADER_X_CONTENT_TYPE_OPTIONS, "nosniff");
+    struct MHD_Response *response =
+        LATE(http, MHD_create_response_from_buffer_with_free_callback_cls)(
+            size, (void *)data, (MHD_ContentReaderFreeCallback)g_bytes_unref, answer.body);
+    add_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, answer.type);
+    add_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    add_header(response, MHD_HTTP_HEADER_X_CONTENT_TYPE_OPTIONS, "nosniff");
     if (answer.status == MHD_HTTP_UNAUTHORIZED)
-        MHD_add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+        add_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
     if (answer.status == MHD_HTTP_METHOD_NOT_ALLOWED)
-        MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, POST");
-    enum MHD_Result result = MHD_queue_response(connection, answer.status, response);
-    MHD_destroy_response(response);
+        add_header(response, MHD_HTTP_HEADER_ALLOW, "GET, POST");
+    enum MHD_Result result = LATE(http, MHD_queue_response)(connection, answer.status, response);
+    LATE(http, MHD_destroy_response)(response);
     return result;
 }
 
 static const char *header(struct MHD_Connection *connection, const char *name) {
-    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+    return LATE(http, MHD_lookup_connection_value)(connection, MHD_HEADER_KIND, name);
 }
 
 static int socket_of(struct MHD_Connection *connection) {
-    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    return LATE(http, MHD_get_connection_info)(connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+        ->connect_fd;
 }
 
 // Decides on the headers alone, so that no body is read from a client who will be refused.
@@ -152,8 +164,10 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     struct http_request request = {
         .method = method,
         .path = path,
-        .seconds = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "seconds"),
-        .debug = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "debug"),
+        .seconds =
+            LATE(http, MHD_lookup_connection_value)(connection, MHD_GET_ARGUMENT_KIND, "seconds"),
+        .debug =
+            LATE(http, MHD_lookup_connection_value)(connection, MHD_GET_ARGUMENT_KIND, "debug"),
         .body = body,
         .socket = socket_of(connection),
     };
@@ -169,7 +183,7 @@ static void forget_body(void *context G_GNUC_UNUSED,
 
 bool server_start(struct server *server, pid_t pid, GError **error) {
     server->routes = routes_new(pid, &server->options);
-    server->daemon = MHD_start_daemon(
+    server->daemon = LATE(http, MHD_start_daemon)(
         MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL, NULL,
         handle, server, MHD_OPTION_LISTEN_SOCKET, server->listener, MHD_OPTION_CONNECTION_LIMIT,
         MAX_CONNECTIONS, MHD_OPTION_PER_IP_CONNECTION_LIMIT, MAX_FROM_ONE_ADDRESS,
@@ -186,7 +200,8 @@ const char *server_url(const struct server *server) {
 }
 
 void server_free(struct server *server) {
-    g_clear_pointer(&server->daemon, MHD_stop_daemon);
+    if (server->daemon)
+        LATE(http, MHD_stop_daemon)(server->daemon);
     g_clear_pointer(&server->routes, routes_free);
     if (server->listener >= 0)
         close(server->listener);

@@ -1,14 +1,12 @@
 #include "symbol/debuginfod.h"
 
-#include <dlfcn.h>
+#include "model/late.h"
+
 #include <elfutils/debuginfod.h>
 #include <unistd.h>
 
-#define CLIENT_CALL(library, name) ((typeof(name) *)dlsym(library, #name))
-
-// The client brings curl and some thirty other libraries, which would slow every start of the tool.
 static void *load_client(void *unused G_GNUC_UNUSED) {
-    return dlopen(DEBUGINFOD_SONAME, RTLD_NOW | RTLD_LOCAL);
+    return late_load(DEBUGINFOD_SONAME);
 }
 
 // Fetches `source` if it is given, or else a file of that `kind`.
@@ -16,19 +14,19 @@ static char *download(const char *build_id, enum fetch_kind kind, const char *so
     static GOnce once = G_ONCE_INIT;
     const char *urls = g_getenv(DEBUGINFOD_URLS_ENV_VAR);
     void *library = build_id && urls && *urls ? g_once(&once, load_client, NULL) : NULL;
-    debuginfod_client *client = library ? CLIENT_CALL(library, debuginfod_begin)() : NULL;
+    debuginfod_client *client = library ? LATE(library, debuginfod_begin)() : NULL;
     if (!client)
         return NULL;
     const unsigned char *id = (const unsigned char *)build_id;
     char *path = NULL;
     int descriptor;
     if (source)
-        descriptor = CLIENT_CALL(library, debuginfod_find_source)(client, id, 0, source, &path);
+        descriptor = LATE(library, debuginfod_find_source)(client, id, 0, source, &path);
     else if (kind == FETCH_EXECUTABLE)
-        descriptor = CLIENT_CALL(library, debuginfod_find_executable)(client, id, 0, &path);
+        descriptor = LATE(library, debuginfod_find_executable)(client, id, 0, &path);
     else
-        descriptor = CLIENT_CALL(library, debuginfod_find_debuginfo)(client, id, 0, &path);
-    CLIENT_CALL(library, debuginfod_end)(client);
+        descriptor = LATE(library, debuginfod_find_debuginfo)(client, id, 0, &path);
+    LATE(library, debuginfod_end)(client);
     if (descriptor < 0)
         return NULL;
     close(descriptor);

@@ -1,6 +1,7 @@
 #include "symbol/disassemble.h"
 
 #include "model/intern.h"
+#include "model/late.h"
 #include "symbol/demangle.h"
 #include "symbol/module.h"
 #include "symbol/symbol_table.h"
@@ -8,14 +9,18 @@
 #include <capstone/capstone.h>
 #include <inttypes.h>
 
+#define CAPSTONE_SONAME "libcapstone.so." G_STRINGIFY(CS_API_MAJOR)
+
+static void *capstone;
+
 static bool open_decoder(int machine, csh *decoder) {
     if (machine == EM_AARCH64)
-        return cs_open(CS_ARCH_ARM64, CS_MODE_ARM, decoder) == CS_ERR_OK;
+        return LATE(capstone, cs_open)(CS_ARCH_ARM64, CS_MODE_ARM, decoder) == CS_ERR_OK;
     if (machine != EM_X86_64 && machine != EM_386)
         return false;
-    return cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, decoder) ==
-               CS_ERR_OK &&
-           cs_option(*decoder, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT) == CS_ERR_OK;
+    return LATE(capstone, cs_open)(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64,
+                                   decoder) == CS_ERR_OK &&
+           LATE(capstone, cs_option)(*decoder, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT) == CS_ERR_OK;
 }
 
 // Capstone 4 lacks many AVX-512 instructions, which libc's string functions are full of. Their
@@ -41,8 +46,8 @@ static size_t unknown_x86_size(const uint8_t *bytes, size_t available) {
 // Where a branch goes or, if `through_slot` is set, where it reads that from. 0 for anything else.
 static uint64_t branch_target(csh decoder, const cs_insn *instruction, int machine,
                               bool *through_slot) {
-    if (!cs_insn_group(decoder, instruction, CS_GRP_JUMP) &&
-        !cs_insn_group(decoder, instruction, CS_GRP_CALL))
+    if (!LATE(capstone, cs_insn_group)(decoder, instruction, CS_GRP_JUMP) &&
+        !LATE(capstone, cs_insn_group)(decoder, instruction, CS_GRP_CALL))
         return 0;
     if (machine == EM_AARCH64) {
         const cs_arm64 *details = &instruction->detail->arm64;
@@ -86,14 +91,14 @@ static GArray *decode(csh decoder, const struct symbol_module *module, const str
                       const uint8_t *bytes, uint64_t offset) {
     GArray *instructions = g_array_new(false, false, sizeof(struct instruction));
     g_array_set_clear_func(instructions, clear_instruction);
-    cs_option(decoder, CS_OPT_DETAIL, CS_OPT_ON);
-    cs_insn *decoded = cs_malloc(decoder);
+    LATE(capstone, cs_option)(decoder, CS_OPT_DETAIL, CS_OPT_ON);
+    cs_insn *decoded = LATE(capstone, cs_malloc)(decoder);
     for (uint64_t at = 0, size = symbol->end - symbol->start; at < size;) {
         struct instruction instruction = {.offset = offset + at, .address = symbol->start + at};
         const uint8_t *code = bytes + at;
         size_t left = size - at;
         uint64_t address = instruction.address;
-        if (cs_disasm_iter(decoder, &code, &left, &address, decoded)) {
+        if (LATE(capstone, cs_disasm_iter)(decoder, &code, &left, &address, decoded)) {
             instruction.size = decoded->size;
             instruction.text = describe(decoder, decoded, module, symbol);
         } else {
@@ -105,7 +110,7 @@ static GArray *decode(csh decoder, const struct symbol_module *module, const str
         g_array_append_val(instructions, instruction);
         at += instruction.size;
     }
-    cs_free(decoded, 1);
+    LATE(capstone, cs_free)(decoded, 1);
     return instructions;
 }
 
@@ -126,12 +131,16 @@ GArray *disassemble(struct symbol_module *module, uint64_t file_offset, const ch
     if (!bytes)
         return NULL;
 
+    *problem = "disassembling needs " CAPSTONE_SONAME;
+    if (!capstone && !(capstone = late_load(CAPSTONE_SONAME)))
+        return NULL;
+
     *problem = "only x86 and aarch64 code can be disassembled";
     csh decoder;
     if (!open_decoder(module->code->header.e_machine, &decoder))
         return NULL;
     GArray *instructions = decode(decoder, module, &symbol, bytes, start);
-    cs_close(&decoder);
+    LATE(capstone, cs_close)(&decoder);
     g_autofree char *offset_name = symbol.name ? NULL : symbol_module_offset_name(module, start);
     *symbol_name = symbol.name ?: intern(offset_name);
     return instructions;
