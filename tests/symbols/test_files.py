@@ -80,6 +80,18 @@ def test_without_unwind_tables_each_address_stands_alone(program):
     assert sorted(unnamed(dump).values()) == [150, 300, 600]
 
 
+def test_a_bad_unwind_entry_costs_only_its_own_functions(program):
+    dump = shop.profile(program)
+    start = shop.instructions(program)["take_order"][0][0]
+    run("strip", program)
+    _, offset, _ = shop.section(program, ".eh_frame")
+    image = bytearray(program.read_bytes())
+    second = offset + 4 + int.from_bytes(image[offset:offset + 4], "little")  # that of _start
+    image[second + 4:second + 8] = b"\xff\xff\xff\x7f"  # where its common part is
+    program.write_bytes(image)
+    assert unnamed(dump)[start] == 900
+
+
 def test_symbol_table_alone(program):
     run("strip", "--strip-debug", program)
     assert shop.functions(shop.profile(program)) == shop.SYMBOLS_ONLY

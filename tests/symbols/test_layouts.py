@@ -41,6 +41,14 @@ def test_split_dwarf_that_is_gone_leaves_functions_and_lines(tmp_path):
     assert shop.lines(dump)[shop.line_of("receipt")] == (300, 300)
 
 
+def test_a_unit_of_unknown_type_leaves_functions(tmp_path):
+    program = shop.build(tmp_path / "shop", "-gdwarf-5", compiler="clang")
+    image = bytearray(program.read_bytes())
+    image[shop.section(program, ".debug_info")[1] + 6] = 0x80  # DW_UT_lo_user
+    program.write_bytes(image)
+    assert shop.functions(shop.profile(program)) == shop.SYMBOLS_ONLY
+
+
 def test_several_code_segments(tmp_path):
     program = shop.build(tmp_path / "shop", "-fPIE", "-Wl,--section-start=.text=0x900000")
     assert run("readelf", "-lW", program).stdout.count("R E") == 2

@@ -7,6 +7,7 @@
 
 // All general registers and the instruction pointer; not the flags and segments in between.
 #define SAMPLED_REGISTER_MASK 0xff01ffu
+#define RETURN_ADDRESS_MASK UINT64_MAX
 enum { REGISTER_COUNT = 17, REGISTER_FP = UNW_X86_64_RBP, REGISTER_PC = UNW_X86_64_RIP };
 
 // libunwind's number for the register at this position in a sample.
@@ -20,6 +21,9 @@ static inline int register_number(int position) {
 #elif defined(__aarch64__)
 
 #define SAMPLED_REGISTER_MASK 0x1ffffffffull
+// A signed return address has its signature above these bits. libunwind 1.6 rejects the tables of
+// functions that sign it, so their frame pointers are followed.
+#define RETURN_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 enum { REGISTER_COUNT = 33, REGISTER_FP = UNW_AARCH64_X29, REGISTER_PC = UNW_AARCH64_PC };
 
 static inline int register_number(int position) {

@@ -218,7 +218,7 @@ bool unwinder_walk(struct unwinder *unwinder, struct process *process,
         unw_get_reg(&cursor, UNW_REG_IP, &address);
         if (!address)
             return site->rule.state != NULL;
-        site = caller_site(unwinder, process, site, address);
+        site = caller_site(unwinder, process, site, address & RETURN_ADDRESS_MASK);
         if (!site)
             return false;
         g_ptr_array_add(frames, &site->frame);

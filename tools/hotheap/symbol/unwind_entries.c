@@ -18,13 +18,20 @@ struct ranges unwind_entries_read(const struct elf_file *file) {
     Elf_Scn *section = elf_file_section(file, ".eh_frame");
     Elf_Data *data = elf_rawdata(section, NULL);
     GElf_Shdr header;
-    if (!data || !gelf_getshdr(section, &header))
+    bool same_order =
+        (file->header.e_ident[EI_DATA] == ELFDATA2LSB) == (G_BYTE_ORDER == G_LITTLE_ENDIAN);
+    if (!data || !same_order || !gelf_getshdr(section, &header))
         return functions;
 
     g_autoptr(GHashTable) usual = g_hash_table_new(NULL, NULL); // offsets of common entries
     Dwarf_CFI_Entry entry;
-    for (Dwarf_Off at = 0, next;
-         dwarf_next_cfi(file->header.e_ident, data, true, at, &next, &entry) == 0; at = next) {
+    // After an error that can be skipped, `next` has moved on too.
+    for (Dwarf_Off at = 0, next = 0;; at = next) {
+        int result = dwarf_next_cfi(file->header.e_ident, data, true, at, &next, &entry);
+        if (result > 0 || next == at)
+            break;
+        if (result < 0)
+            continue;
         struct {
             int32_t start;
             uint32_t size;
