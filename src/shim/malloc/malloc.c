@@ -31,20 +31,21 @@ HH_INLINE void *allocate(const struct hh_request *request) {
     return block;
 }
 
-static HH_NOINLINE void *allocate_slowly(size_t size, size_t alignment, bool zeroed) {
+// A tail call leads here, so in a CPU profile this name stands where malloc's would.
+static HH_NOINLINE void *malloc_slow_path(size_t size, size_t alignment, bool zeroed) {
     return allocate(HH_REQUEST(.size = size, .alignment = alignment, .zeroed = zeroed));
 }
 
 HH_INLINE void *allocate_plain(size_t size) {
     void *block;
-    return hh_fast_allocate(size, &block) ? block : allocate_slowly(size, 0, false);
+    return hh_fast_allocate(size, &block) ? block : malloc_slow_path(size, 0, false);
 }
 
 HH_INLINE void *allocate_aligned(size_t alignment, size_t size) {
     void *block;
     return hh_fast_allocate_aligned(size, alignment, &block)
                ? block
-               : allocate_slowly(size, alignment, false);
+               : malloc_slow_path(size, alignment, false);
 }
 
 HH_INLINE size_t saturated_product(size_t count, size_t size) {
@@ -72,10 +73,11 @@ HH_EXPORT HH_HOT void free(void *block) {
 HH_EXPORT HH_HOT void *calloc(size_t count, size_t each) {
     size_t size = saturated_product(count, each);
     void *block;
-    return hh_fast_allocate(size, &block) ? memset(block, 0, size) : allocate_slowly(size, 0, true);
+    return hh_fast_allocate(size, &block) ? memset(block, 0, size)
+                                          : malloc_slow_path(size, 0, true);
 }
 
-static HH_NOINLINE void *reallocate_slowly(void *block, size_t size) {
+static HH_NOINLINE void *realloc_slow_path(void *block, size_t size) {
     if (size == 0) {
         release(block, HH_CALLER());
         return NULL;
@@ -114,7 +116,7 @@ HH_INLINE void *reallocate(void *block, size_t size) {
     } else if (usable && hh_fast_take(hh_class_of(hh_room_to_grow(usable, size)), size, &fresh)) {
         return move(block, fresh, HH_MIN(usable, size));
     }
-    return reallocate_slowly(block, size);
+    return realloc_slow_path(block, size);
 }
 
 HH_EXPORT HH_HOT void *realloc(void *block, size_t size) {
