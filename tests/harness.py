@@ -3,7 +3,10 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
+
+import pytest
 
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("HOTHEAP_BUILD", SOURCE / "build")).resolve()
@@ -11,6 +14,8 @@ TOOL = Path(os.environ.get("HOTHEAP_TOOL", BUILD / "bin" / "hotheap"))
 LIBRARY = BUILD / "lib" / "libhotheap.so"
 CPU_LIBRARY = BUILD / "lib" / "libhotheap_cpu.so"
 DEBIAN_PYTHON = "/usr/bin/python3"
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to act as another user")
 
 
 def program(name):
@@ -30,6 +35,15 @@ def run(*command, env=None, status=0, timeout=60, text=True, **options):
         **options,
     )
     assert status is None or result.returncode == status, (result.returncode, result.stderr)
+    return result
+
+
+def wait_until(condition):
+    """Polls `condition`, and returns its first true result."""
+    deadline = time.monotonic() + 60
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
     return result
 
 

@@ -8,18 +8,13 @@ import signal
 import socket
 import subprocess
 import tempfile
-import time
 from pathlib import Path
-
-import pytest
 
 from harness import LIBRARY, dumps, program, report, rows_by_name, run
 
 ACTOR = program("actor")
 ACTOR_FAILED = 99
 FOREVER = 10**15
-
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to act as another user")
 
 
 class Stage:
@@ -138,13 +133,6 @@ def complaints(result):
         for line in result.stderr.splitlines()
         if not line.startswith(usual) and "perf event" not in line
     ]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
 
 
 def finish(process):

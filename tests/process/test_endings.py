@@ -6,18 +6,8 @@ import subprocess
 
 import pytest
 
-from harness import CPU_LIBRARY, program, run
-from process.stage import (
-    ACTOR,
-    FOREVER,
-    comment,
-    cpu_work,
-    functions,
-    heap_work,
-    is_whole,
-    needs_root,
-    wait_until,
-)
+from harness import CPU_LIBRARY, needs_root, program, run, wait_until
+from process.stage import ACTOR, FOREVER, comment, cpu_work, functions, heap_work, is_whole
 
 FILES = ["app.0001.heap", "app.prof"]
 

@@ -4,17 +4,8 @@ import re
 
 import pytest
 
-from harness import dumps, program
-from process.stage import (
-    ACTOR,
-    FOREVER,
-    complaints,
-    cpu_work,
-    heap_work,
-    is_whole,
-    pids,
-    wait_until,
-)
+from harness import dumps, program, wait_until
+from process.stage import ACTOR, FOREVER, complaints, cpu_work, heap_work, is_whole, pids
 
 FILES = ["app.0001.heap", "app.prof"]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import program, run
+from harness import needs_root, program, run
 from process.stage import (
     ACTOR,
     comment,
@@ -21,7 +21,6 @@ from process.stage import (
     functions,
     heap_work,
     is_whole,
-    needs_root,
     pids,
     shared_directory,
 )

@@ -8,7 +8,8 @@ import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from process.stage import free_port, is_whole, serving, wait_until
+from harness import wait_until
+from process.stage import free_port, is_whole, serving
 
 BASH = r"""
 trap 'echo usr1' USR1

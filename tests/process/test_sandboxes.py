@@ -7,8 +7,8 @@ import signal
 
 import pytest
 
-from harness import run
-from process.stage import ACTOR, comment, complaints, heap_work, needs_root, shared_directory
+from harness import needs_root, run
+from process.stage import ACTOR, comment, complaints, heap_work, shared_directory
 
 
 @functools.cache

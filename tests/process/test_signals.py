@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import DEBIAN_PYTHON
+from harness import DEBIAN_PYTHON, wait_until
 from process.stage import (
     ACTOR,
     FOREVER,
@@ -16,7 +16,6 @@ from process.stage import (
     functions,
     heap_work,
     is_whole,
-    wait_until,
 )
 
 PROF = int(signal.SIGPROF)

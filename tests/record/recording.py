@@ -3,7 +3,6 @@
 import contextlib
 import os
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -38,13 +37,6 @@ def stacks(file, *options):
 def about(milliseconds):
     """Sampled time. perf's clock, unlike the workload's, runs on while a hypervisor has the CPU."""
     return pytest.approx(milliseconds * 1.1 * MILLISECOND, rel=0.4)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 50
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 @contextlib.contextmanager

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import CPU_LIBRARY, LIBRARY, TOOL, dumps, hotheap, preloaded, report
+from harness import CPU_LIBRARY, LIBRARY, TOOL, dumps, hotheap, preloaded, report, wait_until
 from record.recording import (WORKLOAD, about, needs_perf_events, open_files, reach_pause, record,
-                              remove_perf_map, resume, stacks, started, top, wait_until)
+                              remove_perf_map, resume, stacks, started, top)
 
 FIRST, SECOND = "JS:^first version.js:1", "JS:*second version.js:1"
 NODE = ["node", "--perf-basic-prof", "-e", """

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import DEBIAN_PYTHON, TOOL, hotheap, program, report, run
+from harness import DEBIAN_PYTHON, TOOL, hotheap, program, report, run, wait_until
 from record.recording import (WORKLOAD, about, needs_perf_events, open_events, reach_pause, record,
-                              recording, resume, stacks, started, top, wait_until)
+                              recording, resume, stacks, started, top)
 
 pytestmark = needs_perf_events
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())

@@ -5,24 +5,13 @@ import os
 import re
 import socket
 import subprocess
-import time
 from pathlib import Path
 
-import pytest
-from harness import LIBRARY, TOOL, hotheap, program, report, rows_by_name
+from harness import LIBRARY, TOOL, hotheap, program, report, rows_by_name, wait_until
 
 PATIENT = program("patient")
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 OTHER_USER = {"user": 12345, "group": 12345, "extra_groups": []}
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to act as another user")
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return result
 
 
 def self_values(*arguments, **options):
@@ -73,11 +62,11 @@ class Patient(Process):
         return self_values(*options, "-", input=dump, text=False)
 
     def await_samples(self):
-        eventually(lambda: int(self.status()["cpu-samples"]) >= 5)
+        wait_until(lambda: int(self.status()["cpu-samples"]) >= 5)
 
     def socket_name(self):
         sockets = Path("/proc/net/unix")
-        return eventually(lambda: re.search(rf"@(hotheap/{self.pid}/\w+)", sockets.read_text()))[1]
+        return wait_until(lambda: re.search(rf"@(hotheap/{self.pid}/\w+)", sockets.read_text()))[1]
 
     def connect(self, request=b""):
         client = socket.socket(socket.AF_UNIX)

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from harness import CPU_LIBRARY, LIBRARY, TOOL, dumps, hotheap, run
-from server.rig import NOBODY, OTHER_USER, PATIENT, controlled, eventually, needs_root, self_values
+from harness import CPU_LIBRARY, LIBRARY, TOOL, dumps, hotheap, needs_root, run, wait_until
+from server.rig import NOBODY, OTHER_USER, PATIENT, controlled, self_values
 
 
 def read_all(client):
@@ -92,7 +92,7 @@ def test_a_cpu_profile_outlives_the_process(rig, patient, ending):
     patient.ctl("cpu-on")
     patient.await_samples()
     if ending == "SIGKILL":
-        eventually(lambda: "burn" in hotheap("top", path, status=None).stdout)
+        wait_until(lambda: "burn" in hotheap("top", path, status=None).stdout)
     if ending.startswith("SIG"):
         patient.process.send_signal(signal.Signals[ending])
     else:
@@ -126,7 +126,7 @@ def test_release_lowers_resident_memory(rig):
 def test_parent_and_child_answer_for_themselves(patient):
     parent = patient.pid
     with patient.connect(b"cpu\n"):
-        eventually(lambda: patient.status()["timed-request"] == "on")
+        wait_until(lambda: patient.status()["timed-request"] == "on")
         child = patient.pid = patient.tell("fork")
         patient.tell("hoard 40")
         assert patient.heap()["hoard"] == 340_000
@@ -177,10 +177,10 @@ def test_stalled_clients_hold_up_nobody(patient):
 
 def test_sampling_ends_with_its_client(patient):
     with patient.connect(b"cpu\n"):
-        eventually(lambda: patient.status()["timed-request"] == "on")
+        wait_until(lambda: patient.status()["timed-request"] == "on")
         assert read_all(patient.connect(b"cpu\n")).startswith(b"error another")
         assert patient.status()["timed-request"] == "on"
-    eventually(lambda: patient.status()["timed-request"] == "off")
+    wait_until(lambda: patient.status()["timed-request"] == "off")
 
 
 def test_nonsense_is_refused(patient):

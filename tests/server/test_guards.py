@@ -4,8 +4,8 @@ import os
 from contextlib import ExitStack
 
 import pytest
-from harness import LIBRARY, TOOL, hotheap, run
-from server.rig import NOBODY, OTHER_USER, PATIENT, Process, controlled, eventually, needs_root
+from harness import LIBRARY, TOOL, hotheap, needs_root, run, wait_until
+from server.rig import NOBODY, OTHER_USER, PATIENT, Process, controlled
 
 TOKEN = "open-sesame"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
@@ -127,4 +127,4 @@ def test_connections_are_bounded(server):
         for _ in range(32):
             idle.enter_context(server.connect())
         assert not is_answered()
-    eventually(is_answered)
+    wait_until(is_answered)

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from harness import TOOL, hotheap, run
-from server.rig import PATIENT, Client, controlled, eventually, self_values
+from harness import TOOL, hotheap, run, wait_until
+from server.rig import PATIENT, Client, controlled, self_values
 
 
 def hottest(values):
@@ -76,13 +76,13 @@ def test_timed_profiles_take_turns_beside_the_programs_own(rig):
 def start_long_profile(patient, server):
     client = server.connect()
     client.sendall(b"GET /pprof/profile?seconds=600 HTTP/1.1\r\nHost: localhost\r\n\r\n")
-    eventually(lambda: patient.status()["timed-request"] == "on")
+    wait_until(lambda: patient.status()["timed-request"] == "on")
     return client
 
 
 def test_a_timed_profile_ends_with_its_client_or_process(patient, server):
     start_long_profile(patient, server).close()
-    eventually(lambda: patient.status()["timed-request"] == "off")
+    wait_until(lambda: patient.status()["timed-request"] == "off")
     with start_long_profile(patient, server):
         patient.send("quit")
         assert server.process.wait(30) == 0

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import DEBIAN_PYTHON, LIBRARY, run
-from process.stage import Stage, free_port, functions, is_whole, serving, wait_until
+from harness import DEBIAN_PYTHON, LIBRARY, run, wait_until
+from process.stage import Stage, free_port, functions, is_whole, serving
 from process.test_programs import nginx
 
 HERE = Path(__file__).parent
