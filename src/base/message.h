@@ -4,7 +4,7 @@
 #include "base/compiler.h"
 
 // A line is shown when its level is at most PERFTOOLS_VERBOSE.
-enum hh_level { HH_ALWAYS = -1000, HH_WARNING = -2, HH_INFO = -1, HH_PROGRESS = 0, HH_DETAIL = 1 };
+enum hh_level { HH_ALWAYS = -1000, HH_WARNING = -2, HH_INFO = -1, HH_PROGRESS = 0 };
 
 // A path that is printed with "%.*s" and this precision leaves room for the rest of the line.
 #define HH_SHOWN_PATH 600

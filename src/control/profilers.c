@@ -185,7 +185,7 @@ void hh_profilers_prepare(void) {
     hh_signals_watch_death(last_words);
 }
 
-void hh_profilers_prepare_cpu(void) {
+static void prepare_cpu(void) {
     hh_profilers_prepare();
     hh_signals_sample_on(hh_cpu_signal(), hh_cpu_on_signal);
 }
@@ -217,7 +217,7 @@ void hh_profilers_stop_heap(void) {
 }
 
 bool hh_profilers_start_cpu(const struct hh_series_name *name, const struct hh_cpu_filter *filter) {
-    hh_profilers_prepare_cpu();
+    prepare_cpu();
     hh_signals before = enter();
     bool started = !hh_cpu_state(HH_CPU_MAIN).running && !finished &&
                    hh_series_open(HH_SERIES_CPU, name) && hh_cpu_start(HH_CPU_MAIN, filter);
@@ -282,7 +282,7 @@ void hh_profilers_start_from_environment(void) {
                           cpu = hh_family_name(HH_SERIES_CPU);
     // Now, so that threads which go on to block all signals can be sampled when a request comes.
     if (hh_settings.control) {
-        hh_profilers_prepare_cpu();
+        prepare_cpu();
         hh_helper_start();
     }
     if (heap.name)
@@ -290,7 +290,7 @@ void hh_profilers_start_from_environment(void) {
     else if (hh_settings.control)
         hh_heap_start(hh_settings.sample);
     if (cpu.name) {
-        hh_profilers_prepare_cpu();
+        prepare_cpu();
         // Whatever is wrong with the directory may be put right before the end.
         hh_series_open(HH_SERIES_CPU, &cpu);
         if (!cpu.numbered)

@@ -9,9 +9,8 @@
 
 // Once, at start-up.
 void hh_profilers_start_from_environment(void);
-// What either profiler needs first, and what the CPU profiler needs. They may be repeated.
+// What either profiler needs first. It may be repeated.
 void hh_profilers_prepare(void);
-void hh_profilers_prepare_cpu(void);
 // False if it was already running.
 bool hh_profilers_start_heap(const struct hh_series_name *name);
 // Writes nothing.

@@ -13,13 +13,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool hh_heap_has_files(void) {
+// Whether it runs and writes dumps.
+static bool has_files(void) {
     hh_start();
     return hh_heap_running() && *hh_series_shown_name(HH_SERIES_HEAP);
 }
 
 void hh_heap_restart_sampling(void) {
-    if (hh_heap_has_files())
+    if (has_files())
         return;
     if (hh_heap_running())
         hh_heap_stop();
@@ -36,12 +37,12 @@ bool hotheap_heap_start(const char *prefix) {
 }
 
 static bool dump(const char *reason) {
-    return hh_heap_has_files() &&
+    return has_files() &&
            hh_write_file(HH_FILE_HEAP_DUMP, reason ? reason : "requested", hh_heap_write, true);
 }
 
 static void stop(void) {
-    if (!hh_heap_has_files())
+    if (!has_files())
         return;
     hh_profilers_stop_heap();
     hh_heap_restart_sampling();
@@ -76,7 +77,7 @@ void HeapProfilerStop(void) {
 }
 
 int IsHeapProfilerRunning(void) {
-    return hh_heap_has_files();
+    return has_files();
 }
 
 void HeapProfilerDump(const char *reason) {
@@ -85,7 +86,7 @@ void HeapProfilerDump(const char *reason) {
 
 char *GetHeapProfile(void) {
     struct hh_bytes text = {0};
-    if (hh_heap_has_files())
+    if (has_files())
         text = hh_write_memory("GetHeapProfile", hh_heap_write);
     // By its exported name, as the caller will call free.
     char *copy = calloc(1, text.size + 1);

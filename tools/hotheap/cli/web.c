@@ -2,21 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/page_input.h"
-
-static bool open_in_browser(const char *path, GError **error) {
-    const char *browser = g_getenv("BROWSER");
-    g_auto(GStrv) command = NULL;
-    if (!g_shell_parse_argv(browser && *browser ? browser : "xdg-open", NULL, &command, error))
-        return false;
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)command);
-    g_strv_builder_add(builder, path);
-    g_auto(GStrv) words = g_strv_builder_end(builder);
-    int status;
-    return g_spawn_sync(NULL, words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, &status,
-                        error) &&
-           g_spawn_check_wait_status(status, error);
-}
+#include "cli/viewer.h"
 
 // The file stays, since a browser that is already running reads it after the command has returned.
 static int run_web(char **arguments, GError **error) {
@@ -30,7 +16,7 @@ static int run_web(char **arguments, GError **error) {
         return EXIT_FAILURE;
     }
     command_warn("wrote %s", path);
-    if (open_in_browser(path, error))
+    if (viewer_open(viewer_browser(), path, true, error))
         return EXIT_SUCCESS;
     g_prefix_error(error, "cannot start a browser; open that file yourself, or set BROWSER: ");
     return EXIT_FAILURE;

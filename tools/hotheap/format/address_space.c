@@ -69,7 +69,7 @@ static bool parse_kernel_mapping(struct span rest, struct module *mapping, bool 
     if (!*executable)
         return true;
     span_skip_blanks(&rest);
-    span_drop_suffix(&rest, " (deleted)");
+    span_drop_suffix(&rest, DELETED_SUFFIX);
     mapping->path = span_intern_path(rest);
     return true;
 }

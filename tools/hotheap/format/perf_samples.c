@@ -59,7 +59,7 @@ static struct span take_object(struct span *line) {
     for (const char *open; (open = memrchr(rest.start, '(', span_length(rest))); rest.end = open) {
         if (open > rest.start && is_blank(open[-1]) && (open[1] == '/' || open[1] == '[')) {
             struct span object = {open + 1, line->end - 1};
-            span_drop_suffix(&object, " (deleted)");
+            span_drop_suffix(&object, DELETED_SUFFIX);
             line->end = open;
             return span_equals(object, "[unknown]") ? (struct span){0} : object;
         }

@@ -15,6 +15,8 @@
 // Entry 0 of modules, locations, nodes and translations is a blank that stands for "none".
 enum { NO_MODULE = 0, NO_LOCATION = 0, ROOT_NODE = 0, NO_TRANSLATION = 0 };
 
+#define DELETED_SUFFIX " (deleted)" // what the kernel adds to the path of a file that is gone
+
 // A mapped file. Its identity is its build id or, without one, its path.
 struct module {
     const char *path;

@@ -5,10 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "model/catalog.h"
 #include "record/kernel_symbols.h"
 #include "symbol/symbolizer.h"
-
-#define DELETED_SUFFIX " (deleted)"
 
 struct code_file {
     struct hotheap_module module;

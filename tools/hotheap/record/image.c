@@ -22,7 +22,7 @@ struct table_entry {
 
 struct image {
     uint64_t base;
-    GArray *segments;    // Elf64_Phdr of type PT_LOAD
+    GArray *segments;    // GElf_Phdr of type PT_LOAD
     struct ranges stubs; // file offsets
     GByteArray *tables;  // .eh_frame and a sorted table of its entries
     uint64_t tables_address, table_base, table_address, entry_count;

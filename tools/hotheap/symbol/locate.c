@@ -1,12 +1,12 @@
 #include "symbol/locate.h"
 
+#include "model/catalog.h"
 #include "symbol/debuginfod.h"
 
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>
 
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
-#define DELETED_SUFFIX " (deleted)"
 
 #define ADD_PATH(paths, ...) g_ptr_array_add(paths, g_build_filename(__VA_ARGS__, NULL))
 
