@@ -14,6 +14,7 @@ import pytest
 from harness import DEBIAN_PYTHON, TOOL, hotheap, program, report, run, wait_until
 from record.recording import (WORKLOAD, about, needs_perf_events, open_events, reach_pause, record,
                               recording, resume, stacks, started, top)
+from symbols.shop import instructions
 
 pytestmark = needs_perf_events
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
@@ -196,6 +197,9 @@ def test_a_stripped_program_is_named_later_from_its_original(tmp_path):
     file, _ = record(tmp_path, tmp_path / "stripped", "split", 60)
     assert "split" not in top(file)
     assert top(WORKLOAD, file)["split"]["cum"] == about(60)
+    (tmp_path / "stripped").unlink()
+    start = instructions(WORKLOAD)["split"][0][0]
+    assert top(file)[f"stripped+{start:#x}"]["cum"] == about(60)
 
 
 def test_the_file_grows_with_stacks_and_not_with_time(tmp_path):

@@ -193,6 +193,21 @@ def test_an_export_made_without_the_program_is_named_later(tmp_path, program):
     assert "was not found" not in shop.notes(tmp_path / "shop", exported)
 
 
+@pytest.mark.parametrize("kind", ["program", "library"])
+def test_an_export_of_stripped_code_keeps_its_functions_and_is_named_later(tmp_path, kind):
+    code = program = shop.build(tmp_path / "shop", *["-shared", "-fPIC"] * (kind == "library"))
+    if kind == "library":
+        program = tmp_path / "host"
+        run("gcc", code, "-o", program)
+    original, exported = place(code, tmp_path / "kept" / "shop"), tmp_path / "shop.pb.gz"
+    start = shop.instructions(code)["take_order"][0][0]
+    run("strip", code)
+    hotheap("export", "-o", exported, shop.profile(program))
+    code.unlink()
+    assert unnamed(exported)[start] == 900
+    assert shop.functions("--debug-dir", original.parent, exported) == shop.INLINED
+
+
 def test_missing_files_share_one_line(tmp_path):
     starts = range(0x1000, 0x6000, 0x1000)
     dump = tmp_path / "a.heap"

@@ -137,7 +137,7 @@ static GBytes *read_descriptor(int descriptor, GError **error) {
     return file ? g_mapped_file_get_bytes(file) : NULL;
 }
 
-bool load_file(struct profile *profile, const char *path, GError **error) {
+static bool load_file(struct profile *profile, const char *path, GError **error) {
     bool is_input = g_str_equal(path, "-");
     bool is_url = download_is_url(path);
     g_autofree char *name =

@@ -8,15 +8,12 @@
 #define RUN_HEAP_NAME "heap"
 #define RUN_CPU_NAME "cpu.prof"
 
-// Adds one file or URL, or standard input for "-", to a profile. After an error the profile may
-// hold part of the file.
-bool load_file(struct profile *profile, const char *path, GError **error);
-
-// The same for a file that is already in memory, such as the answer to a request.
+// Adds a file that is already in memory, such as the answer to a request, to a profile. After an
+// error the profile may hold part of the file.
 bool load_bytes(struct profile *profile, const char *name, GBytes *bytes, GError **error);
 
-// The same for a file or a dump prefix, which stands for its newest dump here, because the dumps
-// of a series do not add up.
+// The same for a file, a URL, "-" for standard input, or a dump prefix. That stands for its newest
+// dump here, because the dumps of a series do not add up.
 bool load_argument(struct profile *profile, const char *argument, GError **error);
 
 // A new profile of one such argument, over `catalog`.

@@ -239,12 +239,17 @@ static uint32_t read_location(struct proto_file *proto, const Pprof__Location *l
         place.translation = read_translation(proto, location->translation);
 
     g_autofree struct frame *frames = g_new(struct frame, location->n_line);
+    const char *stand_in = NULL;
     uint32_t count = 0;
     for (size_t i = 0; i < location->n_line; i++) {
         const Pprof__Line *line = location->line[i];
         const Pprof__Function *function = entry_at(proto, proto->functions, line->function_id);
-        if (!function || (function->is_stand_in && place.module != NO_MODULE))
+        if (!function)
             continue;
+        if (function->is_stand_in && place.module != NO_MODULE) {
+            stand_in = string_at(proto, function->name);
+            continue;
+        }
         // Our raw names and mangled ones are shortened like any other. Of the rest, the one meant
         // for reading is the better.
         const char *name = string_at(proto, function->name);
@@ -256,8 +261,11 @@ static uint32_t read_location(struct proto_file *proto, const Pprof__Location *l
                                              .line = (uint32_t)MAX(line->line, 0),
                                              .file = string_at(proto, function->filename)};
     }
-    return count ? catalog_named_location(catalog, &place, frames, count)
-                 : catalog_location(catalog, place.module, place.offset, place.address);
+    if (count)
+        return catalog_named_location(catalog, &place, frames, count);
+    uint32_t id = catalog_location(catalog, place.module, place.offset, place.address);
+    catalog->locations[id].stand_in = stand_in;
+    return id;
 }
 
 static void read_locations(struct proto_file *proto) {

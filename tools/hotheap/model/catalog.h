@@ -29,7 +29,7 @@ struct module {
 // Identified by its raw name. The other two equal it until symbol/ demangles them.
 struct function {
     const char *raw_name, *full_name, *short_name;
-    bool is_stand_in; // module+offset, for want of a file that may yet be found
+    bool is_stand_in; // module+offset, for want of a file or symbols that may yet be found
 };
 
 // One function's share of a location; there are several where code was inlined.
@@ -46,6 +46,7 @@ struct location {
     uint32_t module;
     uint32_t translation;
     uint32_t first_frame, frame_count; // innermost first; none until it is named
+    const char *stand_in; // the module+offset that its profile gave it, in case no file is found
 };
 
 // A stack is its leaf's node in a prefix tree. A parent's id is below its children's, so one

@@ -127,11 +127,13 @@ static void name_late(struct summary *summary) {
         const struct hotheap_frame *frame = summary->unsettled->pdata[i];
         uint32_t location = location_of(summary, frame);
         void *module = GUINT_TO_POINTER(catalog->locations[location].module);
-        // No better name is to be had, so spare every report the search.
-        if (g_hash_table_contains(summary->debugged, module))
-            catalog_set_frames(catalog, location,
-                               &(struct frame){.function = catalog_function(catalog, frame->name)},
-                               1);
+        if (!frame->line_count && frame->module->build_id) {
+            uint32_t function = catalog_function(catalog, frame->name);
+            catalog_set_frames(catalog, location, &(struct frame){.function = function}, 1);
+            // With debug information no better name is to be had, so spare every report the search.
+            catalog->functions[function].is_stand_in =
+                !g_hash_table_contains(summary->debugged, module);
+        }
         if (frame->jit_size)
             jit_name_location(catalog, location,
                               (struct translation){.start = frame->jit_start,

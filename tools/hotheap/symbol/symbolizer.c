@@ -173,6 +173,17 @@ static void run_job(void *element) {
     }
 }
 
+// Where the file is missing, the profile may know better where the function starts.
+static uint32_t unnamed_function(struct catalog *catalog, struct symbol_module *module,
+                                 const struct request *request) {
+    const char *given = catalog->locations[request->location].stand_in;
+    bool has_code = module->code && module->code->has_code;
+    g_autofree char *name = symbol_module_offset_name(module, request->offset);
+    uint32_t id = catalog_function(catalog, given && !has_code ? given : name);
+    catalog->functions[id].is_stand_in = !module->readers[0];
+    return id;
+}
+
 static void store_frames(struct catalog *catalog, const struct job *job) {
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct frame));
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL); // spares hashing long names
@@ -183,10 +194,7 @@ static void store_frames(struct catalog *catalog, const struct job *job) {
         for (uint32_t i = 0; i < request->frame_count; i++, found++) {
             void *function;
             if (!found->system_name) {
-                g_autofree char *name = symbol_module_offset_name(job->module, request->offset);
-                uint32_t id = catalog_function(catalog, name);
-                catalog->functions[id].is_stand_in = job->module->lack || !job->module->code;
-                function = GUINT_TO_POINTER(id);
+                function = GUINT_TO_POINTER(unnamed_function(catalog, job->module, request));
             } else if (!g_hash_table_lookup_extended(functions, found->system_name, NULL,
                                                      &function)) {
                 function = GUINT_TO_POINTER(catalog_function(catalog, found->system_name));
