@@ -61,3 +61,5 @@ foreach(script ${scripts})
     set_tests_properties(${name} PROPERTIES LABELS tool-script)
   endif()
 endforeach()
+# A thread that shares its core can run for a long time between ticks without meeting one.
+set_tests_properties(stacks/cpu PROPERTIES RUN_SERIAL ON)

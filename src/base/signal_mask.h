@@ -18,6 +18,13 @@ HH_INLINE hh_signals hh_mask_signals(int how, hh_signals signals) {
     return before;
 }
 
+// They must be blocked.
+HH_INLINE void hh_discard_pending(hh_signals signals) {
+    while (HH_SYSCALL(SYS_rt_sigtimedwait, &signals, NULL, &(struct timespec){0}, sizeof signals) >
+           0)
+        continue;
+}
+
 // A pair, between which nothing may unblock a signal. Pairs inside it cost no system call.
 hh_signals hh_block_signals(void);
 void hh_restore_signals(hh_signals before);

@@ -1,6 +1,7 @@
 #include "control/signals.h"
 
 #include "control/libc.h"
+#include "cpu/cpu.h"
 #include "profile/writer.h"
 
 #include <sys/single_threaded.h>
@@ -49,6 +50,9 @@ static void die(int number, siginfo_t *info, ucontext_t *context) {
     hh_mask_signals(SIG_BLOCK, HH_ALL_SIGNALS);
     if (say_last_words)
         say_last_words(number, true);
+    // The signal would merge with a pending sample, which the kernel drops once its timer is gone.
+    if (number == sample_signal)
+        hh_discard_pending(HH_SIGNAL(number));
     // The same signal strikes again when this handler has returned, so that a core dump shows the
     // program's own registers and cause. No other may come first.
     hh_libc()->sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
@@ -61,10 +65,18 @@ static void die(int number, siginfo_t *info, ucontext_t *context) {
 static void defer(int number, const siginfo_t *info, ucontext_t *context) {
     hidden &= ~HH_SIGNAL(number);
     *hh_signals_in(&context->uc_sigmask) |= HH_SIGNAL(number);
-    if (info->si_code == SI_TKILL)
-        HH_SYSCALL(SYS_tgkill, getpid(), gettid(), number);
-    else if (HH_SYSCALL(SYS_rt_sigqueueinfo, getpid(), number, info) != 0)
-        HH_SYSCALL(SYS_kill, getpid(), number);
+    if (info->si_code != SI_TKILL) {
+        if (HH_SYSCALL(SYS_rt_sigqueueinfo, getpid(), number, info) != 0)
+            HH_SYSCALL(SYS_kill, getpid(), number);
+        return;
+    }
+    // Samples wait in the thread's queue too, and the signal would merge with one that is there.
+    bool may_merge = number == sample_signal && hh_writer_is_ours();
+    if (may_merge)
+        hh_cpu_pause();
+    HH_SYSCALL(SYS_tgkill, getpid(), gettid(), number);
+    if (may_merge)
+        hh_cpu_resume();
 }
 
 // Returns whether the signal goes on to the program.

@@ -49,8 +49,8 @@ void hh_cpu_write(enum hh_cpu_client which, struct hh_output *out);
 // Attaches the thread, so it is not for signal handlers.
 void hh_cpu_thread_start(void);
 
-// Around exec: until it resumes, no sample is sent to the calling thread or pending for
-// it. Not for a vfork child, which has no timers and shares its parent's state.
+// Until it resumes, no sample is sent to the calling thread or pending for it.
+// Not for a vfork child, which has no timers and shares its parent's state.
 void hh_cpu_pause(void);
 void hh_cpu_resume(void);
 // In a forked child, after hh_threads_after_fork. Drops the parent's

@@ -223,10 +223,9 @@ void hh_cpu_disarm_thread(void) {
 void hh_cpu_pause(void) {
     if (!HH_LOAD(sampling))
         return;
-    hh_signals before = hh_cpu_lock(), ours = HH_SIGNAL(hh_cpu_signal());
+    hh_signals before = hh_cpu_lock();
     hh_cpu_disarm_thread();
-    while (HH_SYSCALL(SYS_rt_sigtimedwait, &ours, NULL, &(struct timespec){0}, sizeof ours) > 0) {
-    }
+    hh_discard_pending(HH_SIGNAL(hh_cpu_signal()));
     hh_cpu_unlock(before);
 }
 

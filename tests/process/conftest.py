@@ -1,6 +1,8 @@
 import pytest
 
-from process.stage import Stage
+pytest.register_assert_rewrite("harness", "process.stage")
+
+from process.stage import Stage  # noqa: E402
 
 
 @pytest.fixture(params=["auto", "exact"])

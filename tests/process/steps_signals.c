@@ -20,10 +20,12 @@ static long blocked_signals(void) {
     return (long)set.__val[0];
 }
 
+// NOLINTBEGIN(bugprone-signal-handler): it only ever interrupts the step that raises it
 static void tell(int number) {
     say_number("caught", number);
     say_number("blocked", blocked_signals());
 }
+// NOLINTEND(bugprone-signal-handler)
 
 static void tell_and_die(int number) {
     tell(number);

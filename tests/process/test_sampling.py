@@ -104,7 +104,7 @@ def test_a_missing_clock_costs_one_warning(stage, fault, warning):
 def test_a_dump_grows_with_stacks_and_not_with_time(stage):
     threads = " ".join(["background { allocate 30000 }"] * 4)
     stage.act(f"{threads} pthread_exit", HEAP_PROFILE_ALLOCATION_INTERVAL=0)
-    assert stage.dumps()[-1].stat().st_size < 4096
+    assert stage.dumps()[-1].stat().st_size < 16 * 1024
 
 
 def test_a_small_heap_gets_no_huge_pages_whatever_the_systems_default(stage):

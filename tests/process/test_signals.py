@@ -52,7 +52,15 @@ def test_any_mix_of_calls_behaves_as_alone(plain_stage, seed):
             "handle": [f"handle {number} {chance.choice(ways)}"],
             "show": ["show"],
         }.get(step, [f"{step} {number}"])
-    plain_stage.act_as_alone(f"limit core 0 {' '.join(steps)} show", CPUPROFILE_FREQUENCY=1)
+    # A blocked signal can merge with a sample. Past the first tick, the next is up to 1 s away.
+    script = f"limit core 0 spin 20 {' '.join(steps)} show"
+    plain_stage.act_as_alone(script, CPUPROFILE_FREQUENCY=1)
+
+
+def test_no_pending_sample_swallows_the_programs_own_signal(plain_stage):
+    plain_stage.act_as_alone(f"repeat 500 {{ block {PROF} raise {PROF} accept 0 unblock {PROF} }}")
+    for _ in range(20):
+        plain_stage.act(f"raise {PROF} say survived", status=-PROF, CPUPROFILE_FREQUENCY=250)
 
 
 def test_a_thread_that_waits_for_any_signal_gets_no_sample(stage):
