@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "base/settings.h"
-#include "base/thread.h"
 #include "control/libc.h"
 #include "heap/heap.h"
 #include "shim/process/wrapper.h"

@@ -48,7 +48,8 @@ struct input {
     GHashTable *notes_shown;
 };
 
-// Loads everything that the command line names. A dump prefix stands for its newest dump.
+// Loads everything that the command line names. A dump prefix stands for its newest dump, or for
+// the one that input_dump_before_exit gives.
 struct input *input_open(char **arguments, GError **error);
 void input_free(struct input *input);
 typedef struct input Input;
