@@ -87,7 +87,10 @@ HH_INLINE hh_note *checked_note(const struct hh_page *page, const void *block) {
 
 HH_INLINE void *take_block(struct hh_cache *cache, const struct hh_request *request, size_t size,
                            bool sampled) {
-    size_t size_class = hh_class_of_aligned(size, HH_MAX(request->alignment, 1));
+    bool young = HH_UNLIKELY(cache->youth) && size <= HH_SMALL_MAX;
+    cache->youth -= young;
+    size_t least_alignment = young ? HH_CACHE_LINE : 1;
+    size_t size_class = hh_class_of_aligned(size, HH_MAX(request->alignment, least_alignment));
     if (HH_UNLIKELY(!size_class)) {
         struct hh_page *page = hh_large_new(size, request->alignment, request->zeroed);
         if (page)
@@ -95,7 +98,8 @@ HH_INLINE void *take_block(struct hh_cache *cache, const struct hh_request *requ
         return page ? page->blocks : NULL;
     }
     size_t bin = size_class + (sampled ? HH_CLASS_COUNT : 0);
-    if (!HH_LOAD(cache->top[bin])[-1] && !hh_bin_refill(cache, bin))
+    if (!HH_LOAD(cache->top[bin])[-1] &&
+        !(young ? hh_bin_refill_from_common(cache, bin) : hh_bin_refill(cache, bin)))
         return NULL;
     void **top = HH_LOAD(cache->top[bin]) - 1;
     HH_STORE(cache->top[bin], top);

@@ -139,11 +139,33 @@ static void grow(struct hh_cache *cache, size_t bin, size_t most_bytes) {
            capacity ? HH_MIN(capacity + step, capacity_for(most_bytes, bin)) : base_capacity(bin));
 }
 
-static bool add_shelf(struct hh_bin *state, size_t bin) {
+// Makes the shelf if there is none. NULL without memory.
+static struct hh_shelf *shelf_at(struct hh_shelf **place, size_t bin) {
     hh_enter(&hh_caches_lock);
-    state->shelf = hh_shelf_new(bin % HH_CLASS_COUNT, bin >= HH_CLASS_COUNT);
+    if (!*place)
+        *place = hh_shelf_new(bin % HH_CLASS_COUNT, bin >= HH_CLASS_COUNT);
+    struct hh_shelf *shelf = *place;
     hh_leave(&hh_caches_lock);
-    return state->shelf != NULL;
+    return shelf;
+}
+
+static bool fill(struct hh_cache *cache, size_t bin, struct hh_shelf *shelf, size_t wanted) {
+    void **bottom = HH_LOAD(cache->bins[bin].bottom);
+    size_t taken = hh_shelf_take(shelf, bottom, wanted);
+    if (!taken)
+        taken = hh_shelf_borrow(shelf, bottom, wanted);
+    if (!taken)
+        taken = hh_shelf_take_fresh(shelf, bottom, wanted);
+    HH_STORE(cache->top[bin], bottom + taken);
+    return taken > 0;
+}
+
+bool hh_bin_refill_from_common(struct hh_cache *cache, size_t bin) {
+    static struct hh_shelf *common[HH_BIN_COUNT];
+    if (!cache->bins[bin].capacity)
+        grow(cache, bin, BASE_BYTES);
+    struct hh_shelf *shelf = cache->bins[bin].capacity ? shelf_at(&common[bin], bin) : NULL;
+    return shelf && fill(cache, bin, shelf, 1);
 }
 
 bool hh_bin_refill(struct hh_cache *cache, size_t bin) {
@@ -152,17 +174,9 @@ bool hh_bin_refill(struct hh_cache *cache, size_t bin) {
     bool swinging = state->last_miss == HH_WAS_FULL, draining = state->last_miss == HH_WAS_EMPTY;
     state->last_miss = HH_WAS_EMPTY;
     grow(cache, bin, swinging ? SWING_BYTES : BATCH_BYTES);
-    if (!state->capacity || (!state->shelf && !add_shelf(state, bin)))
+    if (!state->capacity || (!state->shelf && !shelf_at(&state->shelf, bin)))
         return false;
-    void **bottom = HH_LOAD(state->bottom);
-    size_t wanted = state->capacity - state->capacity / (draining ? 4 : 2);
-    size_t taken = hh_shelf_take(state->shelf, bottom, wanted);
-    if (!taken)
-        taken = hh_shelf_borrow(state->shelf, bottom, wanted);
-    if (!taken)
-        taken = hh_shelf_take_fresh(state->shelf, bottom, wanted);
-    HH_STORE(cache->top[bin], bottom + taken);
-    return taken > 0;
+    return fill(cache, bin, state->shelf, state->capacity - state->capacity / (draining ? 4 : 2));
 }
 
 bool hh_bin_make_room(struct hh_cache *cache, size_t bin) {

@@ -7,6 +7,8 @@
 
 // Leaves at least one block in an empty bin. False without memory.
 bool hh_bin_refill(struct hh_cache *cache, size_t bin);
+// The same with one block from the shelf that young threads share.
+bool hh_bin_refill_from_common(struct hh_cache *cache, size_t bin);
 // Makes room in a full bin. False without memory for its stack.
 bool hh_bin_make_room(struct hh_cache *cache, size_t bin);
 // Returns its blocks and its share of the budget.

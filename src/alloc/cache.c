@@ -9,6 +9,10 @@
 // making and dropping a page for each class.
 #define MOST_PARKED 8
 
+// A page of its own for each class would be most of what an idle thread costs. So its first small
+// blocks lie on common pages, in whole cache lines, which threads then never fight over.
+#define YOUTH 64
+
 static void *no_slots[HH_BIN_FLOOR];
 #define NO_STACK (no_slots + HH_BIN_FLOOR)
 
@@ -99,6 +103,7 @@ struct hh_cache *hh_cache_of(struct hh_thread *thread) {
         return cache;
     hh_caches_init();
     cache->thread = thread;
+    cache->youth = thread->index ? YOUTH : 0;
     cache->window = hh_window;
     for (size_t bin = 0; bin < HH_BIN_COUNT; bin++)
         clear_bin(cache, bin);

@@ -29,9 +29,10 @@ struct hh_cache {
 
     struct hh_bin bins[HH_BIN_COUNT];
     struct hh_thread *thread;
-    uint64_t span;                    // of time, in which it last missed
-    unsigned openings;                // of bins for large classes, in that span of time
-    unsigned round;                   // of recalls, when this cache last answered one
+    uint64_t span;     // of time, in which it last missed
+    unsigned openings; // of bins for large classes, in that span of time
+    unsigned youth;    // small requests that are still to be served from the common shelves
+    unsigned round;    // of recalls, when this cache last answered one
     struct hh_cache *_Atomic *anchor; // its thread's hh_fast_cache; guarded by the caches' lock
     _Atomic bool parked; // holds blocks for the next thread, and is guarded by that lock until then
 };

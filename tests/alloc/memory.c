@@ -162,6 +162,15 @@ static void idle_after_buffers(void) {
     take_turns(50, use_buffers);
 }
 
+static void use_each_small_size(void) {
+    for (size_t size = 16; size <= KIB; size += 32)
+        free(memset(malloc(size), 1, size));
+}
+
+static void idle_after_little_work(void) {
+    take_turns(100, use_each_small_size);
+}
+
 static void fill_one_page_and_begin_many(void) {
     for (int i = 0; i < 1500; i++)
         memset(malloc(64), 1, 64);
@@ -307,5 +316,6 @@ SCENARIO_MAIN(SCENARIO(burst), SCENARIO(trim_between_survivors), SCENARIO(owner_
               SCENARIO(late_destructors), SCENARIO(sparse_blocks), SCENARIO(mappings),
               SCENARIO(reused_sparse_blocks), SCENARIO(ended_threads), SCENARIO(change_of_sizes),
               SCENARIO(exhaustion), SCENARIO(unseen_threads), SCENARIO(idle_after_buffers),
-              SCENARIO(idle_with_many_classes), SCENARIO(idle_with_survivors),
-              SCENARIO(sparse_among_dense), SCENARIO(resizing_at_the_limit))
+              SCENARIO(idle_after_little_work), SCENARIO(idle_with_many_classes),
+              SCENARIO(idle_with_survivors), SCENARIO(sparse_among_dense),
+              SCENARIO(resizing_at_the_limit))

@@ -78,7 +78,9 @@ static void allocate(struct slot *slot, uint64_t *random) {
     if (request.zeroed || !hh_fast_allocate_aligned(request.size, request.alignment, &block))
         block = hh_allocate(&request);
     CHECK((uintptr_t)block % request.alignment == 0);
-    CHECK(hh_usable_size(block) == hh_usable_size_for(request.size, request.alignment));
+    size_t line = HH_MAX(request.alignment, HH_CACHE_LINE);
+    CHECK(hh_usable_size(block) == hh_usable_size_for(request.size, request.alignment) ||
+          hh_usable_size(block) == hh_usable_size_for(request.size, line)); // on a young thread
     if (request.zeroed)
         check_contents(block, request.size, request.size, 0);
     adopt(slot, block, request.size, random);

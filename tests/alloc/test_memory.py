@@ -45,6 +45,10 @@ def test_idle_threads_hold_little(scenario, most, profiling):
     assert figures(scenario, profiling)["each"] < most
 
 
+def test_a_thread_that_did_little_needs_no_pages_of_its_own():
+    assert figures("idle_after_little_work", {})["each"] < 64
+
+
 def test_huge_pages_are_not_spent_on_sparse_blocks(profiling):
     assert figures("sparse_among_dense", profiling)["growth"] < 40 * MIB
 
