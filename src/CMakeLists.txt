@@ -27,12 +27,13 @@ hotheap_layer(hh_shared_only shim/variant/shared.c)
 hotheap_layer(hh_archive_only shim/variant/archive.c)
 hotheap_layer(hh_cpu_only shim/variant/without_allocator.c)
 
-set(cpu_layers hh_base hh_unwind hh_profile hh_cpu hh_control hh_process_shim)
-set(all_layers ${cpu_layers} hh_alloc hh_heap hh_malloc_shim)
+# What only a profiler runs comes last, so that a program without one does not page it in.
+set(cpu_layers hh_base hh_process_shim hh_control hh_cpu hh_profile hh_unwind)
+set(all_layers hh_alloc hh_malloc_shim ${cpu_layers} hh_heap)
 
 add_library(hotheap_shared SHARED)
 add_library(hotheap_cpu SHARED)
-target_link_libraries(hotheap_shared PRIVATE ${all_layers} hh_shared_only)
+target_link_libraries(hotheap_shared PRIVATE hh_shared_only ${all_layers})
 target_link_libraries(hotheap_cpu PRIVATE ${cpu_layers} hh_shared_only hh_cpu_only)
 
 # The archive has one member, so that a use of malloc also brings the constructor and the wrappers.

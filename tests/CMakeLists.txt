@@ -62,4 +62,5 @@ foreach(script ${scripts})
   endif()
 endforeach()
 # A thread that shares its core can run for a long time between ticks without meeting one.
-set_tests_properties(stacks/cpu PROPERTIES RUN_SERIAL ON)
+# These tests compare samples with known times, so they run alone.
+set_tests_properties(stacks/cpu process/sampling dropin/api dropin/gperftools PROPERTIES RUN_SERIAL ON)

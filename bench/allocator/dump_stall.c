@@ -3,6 +3,7 @@
 
 #include "support.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -13,6 +14,7 @@
 enum { DEPTH = 26 };
 
 static atomic_bool probing;
+static cpu_set_t cores;
 
 static double now(void) {
     struct timespec time;
@@ -33,7 +35,18 @@ static __attribute__((noinline)) void allocate_along(size_t path, int depth) {
     }
 }
 
+// On one core, the pause would be the scheduler's time slice.
+static void move_to_core(int rank) {
+    cpu_set_t chosen = {0};
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &cores) && rank-- == 0)
+            CPU_SET(core, &chosen);
+    if (sched_setaffinity(0, sizeof chosen, &chosen) != 0)
+        fail("two cores are needed");
+}
+
 static void *probe(void *longest_pause) {
+    move_to_core(1);
     double longest = 0, last = now();
     probing = 1;
     while (probing) {
@@ -78,6 +91,8 @@ int main(int argc, char **argv) {
     if (argc != 3)
         fail("usage: bench_dump_stall STACKS EXPECTED_FILE");
     dump_path = argv[2];
+    sched_getaffinity(0, sizeof cores, &cores);
+    move_to_core(0);
     size_t stacks = strtoull(argv[1], NULL, 10);
     for (size_t path = 0; path < stacks; path++)
         allocate_along(path, DEPTH);

@@ -1,10 +1,12 @@
 """Allocator-bound workloads: hotheap, off and on, beside other allocators."""
 
 import argparse
+import sys
+from functools import partial
 from pathlib import Path
 
-from runner import Bench, Command, allocators, standings
-from runner.allocators import GLIBC, OFF, ON, Kind
+from runner import Bench, BenchError, Command, Measurement, Runs, allocators, standings
+from runner.allocators import GLIBC, OFF, ON, Contender, Kind
 from runner.chart import bar_chart
 from runner.standings import Standings
 from runner.table import Cell
@@ -48,6 +50,17 @@ def command(bench: Bench, workload: str) -> Command:
     return Command([bench.program("bench_workload"), workload, steps])
 
 
+def trial(bench: Bench, contender: Contender, workload: str, tries: int = 5) -> Measurement:
+    """A peer that crashes now and then stays in the comparison. Our own crash ends it."""
+    try:
+        return bench.measure(contender.runs(command(bench, workload)))
+    except BenchError:
+        if contender.kind is Kind.HOTHEAP or tries == 1:
+            raise
+        print(f"{contender.name} failed in {workload}, and runs again", file=sys.stderr)
+        return trial(bench, contender, workload, tries - 1)
+
+
 def print_headline(bench: Bench, results: Standings) -> None:
     names = [name for name in (ON, OFF) if name in results.kinds]
     rows: list[list[Cell]] = []
@@ -78,8 +91,10 @@ def run(bench: Bench) -> None:
     contenders = allocators.choose(bench, allocators.usual(bench))
     results = Standings(bench, contenders)
     for workload in workloads:
-        commands = allocators.compare_on(contenders, command(bench, workload))
-        results.jobs[workload] = bench.compare(commands, rounds=3)
+        trials = {contender.name: partial(trial, bench, contender, workload)
+                  for contender in contenders}
+        rounds = bench.interleave(trials, rounds=3)
+        results.jobs[workload] = {name: Runs(runs) for name, runs in rounds.items()}
     results.print_times()
     results.print_memory()
     print_headline(bench, results)

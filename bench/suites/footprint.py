@@ -19,7 +19,7 @@ def run(bench: Bench) -> None:
         return allocators.compare_on(contenders, Command([str(word) for word in words]))
 
     start_time = bench.compare(on_each(bench.program("bench_workload"), "short-life", 32), 101)
-    start = bench.compare(on_each(program, "start"))
+    start = bench.compare(on_each(program, "start"), 41)
     threads = bench.compare(on_each(program, "threads", 256), rounds=3)
 
     # These runs mostly sleep and are not timed, so as many as fit in memory go at once.

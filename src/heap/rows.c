@@ -11,7 +11,7 @@
 
 struct hh_rows hh_rows = {.first = 1, .end = 1};
 
-// Large tables are spared page faults and TLB misses.
+// Large tables that will be filled are spared page faults and TLB misses.
 static void *make_table(size_t bytes) {
     char *table = hh_permanent(bytes, HH_USE_PROFILER);
     uintptr_t low = hh_align_up((uintptr_t)table, HH_HUGE_PAGE);
@@ -24,7 +24,9 @@ static void *make_table(size_t bytes) {
 // The loser of a race, here and below, leaves memory that was never touched.
 bool hh_rows_add_shard(struct hh_row_chunk *chunk, size_t chunk_rows, unsigned shard) {
     struct hh_counts *none = NULL;
-    struct hh_counts *counts = make_table(chunk_rows * SHARD_BYTES_PER_ROW);
+    // Other threads than the first may each touch just a few rows.
+    size_t bytes = chunk_rows * SHARD_BYTES_PER_ROW;
+    struct hh_counts *counts = shard ? hh_permanent(bytes, HH_USE_PROFILER) : make_table(bytes);
     atomic_compare_exchange_strong(&chunk->counts[shard], &none, counts);
     return counts != NULL;
 }

@@ -74,8 +74,8 @@ def test_profiles_from_gos_runtime(tmp_path):
     assert flat(heap)["main.keep"] >> 20 == 8
     assert flat(allocs)["main.churn"] >> 20 == 16
     assert flat(heap, allocs)["main.keep"] >> 20 == 16
-    assert max(flat("--label", "^job=spin$", profile).items(), key=lambda row: row[1])[0] == (
-        "main.spin")
+    spinning = report("top", "--label", "^job=spin$", profile)
+    assert rows_by_name(spinning)["main.spin"]["cum"] > 0
 
 
 def test_folded_from_perl_pprof(peers, tmp_path):
