@@ -25,20 +25,22 @@ class Standings:
         self.jobs: dict[str, dict[str, Runs]] = {}
 
     def ratio(self, name: str, base: str, jobs: Iterable[str] = ()) -> float:
-        """The geometric mean of time against `base`, over some jobs or all."""
+        """The geometric mean of time against `base`, over some jobs or all that both ran."""
         clock = self.bench.options.clock
         return geometric_mean(ratio(self.jobs[job][name], self.jobs[job][base], attrgetter(clock))
-                              for job in jobs or self.jobs)
+                              for job in jobs or self.jobs if {name, base} <= self.jobs[job].keys())
 
     def best(self, kind: Kind, jobs: Sequence[str] = ()) -> str | None:
-        names = [name for name in self.kinds if self.kinds[name] is kind]
+        names = [name for name in self.kinds
+                 if self.kinds[name] is kind and all(name in self.jobs[job] for job in jobs)]
         return min(names, key=lambda name: self.ratio(name, GLIBC, jobs)) if names else None
 
     def print_times(self) -> None:
         clock = self.bench.options.clock
         others = [name for name in self.kinds if name != GLIBC]
         rows: list[list[Cell]] = [
-            [job, getattr(runs[GLIBC], clock), *(self.ratio(name, GLIBC, [job]) for name in others)]
+            [job, getattr(runs[GLIBC], clock),
+             *(self.ratio(name, GLIBC, [job]) if name in runs else None for name in others)]
             for job, runs in self.jobs.items()
         ]
         rows.append(["geometric mean", None, *(self.ratio(name, GLIBC) for name in others)])
@@ -48,6 +50,7 @@ class Standings:
         self.bench.table(
             "Peak RSS in MiB",
             ["", *self.kinds],
-            [[job, *(runs[name].peak_rss / 2**20 for name in self.kinds)]
+            [[job, *(runs[name].peak_rss / 2**20 if name in runs else None
+                     for name in self.kinds)]
              for job, runs in self.jobs.items()],
         )

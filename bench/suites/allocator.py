@@ -50,15 +50,15 @@ def command(bench: Bench, workload: str) -> Command:
     return Command([bench.program("bench_workload"), workload, steps])
 
 
-def trial(bench: Bench, contender: Contender, workload: str, tries: int = 5) -> Measurement:
-    """A peer that crashes now and then stays in the comparison. Our own crash ends it."""
+def trial(bench: Bench, contender: Contender, workload: str) -> Measurement | None:
+    """A peer that fails drops out of this workload. Our own failure ends the run."""
     try:
         return bench.measure(contender.runs(command(bench, workload)))
     except BenchError:
-        if contender.kind is Kind.HOTHEAP or tries == 1:
+        if contender.kind is Kind.HOTHEAP or contender.name == GLIBC:
             raise
-        print(f"{contender.name} failed in {workload}, and runs again", file=sys.stderr)
-        return trial(bench, contender, workload, tries - 1)
+        print(f"{contender.name} failed in {workload}", file=sys.stderr)
+        return None
 
 
 def print_headline(bench: Bench, results: Standings) -> None:
@@ -94,7 +94,8 @@ def run(bench: Bench) -> None:
         trials = {contender.name: partial(trial, bench, contender, workload)
                   for contender in contenders}
         rounds = bench.interleave(trials, rounds=3)
-        results.jobs[workload] = {name: Runs(runs) for name, runs in rounds.items()}
+        results.jobs[workload] = {
+            name: Runs(filter(None, runs)) for name, runs in rounds.items() if all(runs)}
     results.print_times()
     results.print_memory()
     print_headline(bench, results)
