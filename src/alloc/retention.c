@@ -9,6 +9,8 @@
 #define RETAINED (40 * HH_MIB)
 // Regret adds at most this multiple of what is in use.
 #define REGRET_PER_USED 4
+// Much more than 1, or learning to keep a heap would cost faulting it in once more.
+#define REGRET_PER_MISTAKE 16
 
 // Both halve each second.
 static size_t regret, recently_purged;
@@ -30,7 +32,7 @@ void hh_retention_grew(size_t fresh) {
     fade();
     size_t again = HH_MIN(fresh, recently_purged);
     recently_purged -= again;
-    regret += again;
+    regret += REGRET_PER_MISTAKE * again;
 }
 
 static size_t above(size_t value, size_t allowed) {
