@@ -126,6 +126,8 @@ size_t hh_shelf_take_fresh(struct hh_shelf *shelf, void **out, size_t wanted) {
         return 0;
     hh_enter(&shelf->lock);
     open_page(shelf, page);
+    // Another page may have opened meanwhile, and this one must not stay wholly free.
+    shelf->open = page;
     shelf->spare += page->capacity;
     size_t taken = take_locked(shelf, out, wanted);
     hh_leave(&shelf->lock);
