@@ -190,7 +190,8 @@ def test_node_with_both_profilers_preloaded(tmp_path):
     remove_perf_map(printed)
     check_node(tmp_path / "cpu")
     assert (tmp_path / "cpu").read_bytes().count(b"\n# jit: ") < entries / 4
-    allocating = top(dumps(tmp_path / "heap")[-1], "--value", "alloc_space", "--focus", "^JS:")
+    in_script = ["--focus", r" \[eval\]:\d"]
+    allocating = top(dumps(tmp_path / "heap")[-1], "--value", "alloc_space", *in_script)
     assert allocating["node::Start"]["cum"] > 1e6
 
 
