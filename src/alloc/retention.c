@@ -7,6 +7,8 @@
 // May always stay, with half of what is in use. So a program that frees everything and then idles
 // keeps no more than this.
 #define RETAINED (40 * HH_MIB)
+// After a heap has shrunk by much more than that, keeping it would save few of the next faults.
+#define RETAINED_AFTER_COLLAPSE (8 * HH_MIB)
 // Regret adds at most this multiple of what is in use.
 #define REGRET_PER_USED 4
 // Much more than 1, or learning to keep a heap would cost faulting it in once more.
@@ -15,6 +17,7 @@
 // Both halve each second.
 static size_t regret, recently_purged;
 static uint64_t faded_at;
+static size_t purged_since_growth;
 
 static void fade(void) {
     uint64_t second = hh_clock(CLOCK_MONOTONIC_COARSE) / HH_SECOND;
@@ -26,10 +29,12 @@ static void fade(void) {
 
 void hh_retention_purged(size_t bytes) {
     recently_purged += bytes;
+    purged_since_growth += bytes;
 }
 
 void hh_retention_grew(size_t fresh) {
     fade();
+    purged_since_growth = 0;
     size_t again = HH_MIN(fresh, recently_purged);
     recently_purged -= again;
     regret += REGRET_PER_MISTAKE * again;
@@ -43,10 +48,12 @@ size_t hh_surplus_at_rest(size_t used, size_t dirty) {
     enum hh_retention retention = HH_LOAD(hh_tuning.retention);
     if (retention != HH_RETAIN_SOME)
         return retention == HH_RETAIN_NONE ? dirty : 0;
-    if (dirty <= RETAINED + used / 2)
+    size_t allowed =
+        (purged_since_growth > RETAINED ? RETAINED_AFTER_COLLAPSE : RETAINED) + used / 2;
+    if (dirty <= allowed)
         return 0;
     fade();
-    size_t surplus = above(dirty, RETAINED + used / 2 + HH_MIN(regret, REGRET_PER_USED * used));
+    size_t surplus = above(dirty, allowed + HH_MIN(regret, REGRET_PER_USED * used));
     // A little more, so that the next page that is freed does not call the kernel again.
     return surplus ? surplus + HH_HUGE_PAGE : 0;
 }

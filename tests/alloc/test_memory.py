@@ -17,7 +17,7 @@ def limited(limit):
 
 def test_a_burst_freed_in_random_order_goes_back_without_a_call(profiling):
     found = figures("burst", profiling)
-    assert found["idle"] < 64 * MIB
+    assert found["idle"] < 48 * MIB
     assert found["trimmed"] < 16 * MIB
 
 
