@@ -20,10 +20,9 @@ int hh_write_all(int descriptor, const char *bytes, size_t size, uint64_t patien
     HH_SYSCALL(SYS_rt_sigpending, &pending, sizeof pending);
     while (size) {
         long written = write_some(descriptor, bytes, size, patience);
-        if (written == -EPIPE || written == -EFBIG) {
-            hh_signals caused = HH_SIGNAL(written == -EPIPE ? SIGPIPE : SIGXFSZ) & ~pending;
-            HH_SYSCALL(SYS_rt_sigtimedwait, &caused, NULL, &(struct timespec){0}, sizeof caused);
-        }
+        // Ours merges with one that was pending, and a second one is the program's.
+        if (written == -EPIPE || written == -EFBIG)
+            hh_discard_one(HH_SIGNAL(written == -EPIPE ? SIGPIPE : SIGXFSZ) & ~pending);
         if (written < 0)
             return (int)written;
         bytes += written;

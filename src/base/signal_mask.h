@@ -18,10 +18,15 @@ HH_INLINE hh_signals hh_mask_signals(int how, hh_signals signals) {
     return before;
 }
 
-// They must be blocked.
+// Takes one of these signals, which must be blocked: one sent to this thread before one sent to the
+// process. False if none is pending.
+HH_INLINE bool hh_discard_one(hh_signals signals) {
+    struct timespec no_wait = {0};
+    return HH_SYSCALL(SYS_rt_sigtimedwait, &signals, NULL, &no_wait, sizeof signals) > 0;
+}
+
 HH_INLINE void hh_discard_pending(hh_signals signals) {
-    while (HH_SYSCALL(SYS_rt_sigtimedwait, &signals, NULL, &(struct timespec){0}, sizeof signals) >
-           0)
+    while (hh_discard_one(signals))
         continue;
 }
 

@@ -19,3 +19,5 @@ target_link_libraries(actor_linked PRIVATE process_steps process_neighbour hothe
 hotheap_test_program(actor_static neighbour.c)
 target_link_libraries(actor_static PRIVATE process_steps hotheap_static)
 target_link_options(actor_static PRIVATE -static LINKER:--eh-frame-hdr)
+
+hotheap_unit_test(failed_writes SOURCES failed_writes.c LIBRARIES hh_base)
