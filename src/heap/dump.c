@@ -66,7 +66,7 @@ static void write_row(struct hh_output *out, struct hh_row_place place) {
 
 // The live samples of one row that first appeared in one dump.
 struct cohort {
-    uint32_t line, dump;
+    uint32_t line, generation;
     struct hh_variance variance;
 };
 
@@ -74,17 +74,16 @@ static void write_cohort(struct hh_output *out, const struct cohort *cohort) {
     if (!cohort->line)
         return;
     char *at = hh_put_decimal(PUT(hh_output_reserve(out, LINE_ROOM), "#b "), cohort->line - 1);
-    at = hh_put_decimal(PUT(at, " "), cohort->dump);
+    at = hh_put_decimal(PUT(at, " "), cohort->generation);
     at = put_sum(PUT(at, " "), cohort->variance.objects);
     at = put_sum(PUT(at, " "), cohort->variance.bytes);
     hh_output_commit(out, PUT(at, "\n"));
 }
 
 // What a forked child has inherited first appears in its own first dump.
-static uint32_t first_dump_of(const struct hh_sample *sample) {
-    uint32_t before = HH_MAX(HH_LOAD(sample->dumps_before), HH_LOAD(hh_session.dumps_before_run));
-    uint32_t since = HH_LOAD(hh_session.dumps) - before, next = HH_LOAD(hh_session.last_number) + 1;
-    return next - HH_MIN(next, since);
+static uint32_t generation_of(const struct hh_sample *sample) {
+    uint32_t before_run = HH_LOAD(hh_session.dumps_before_run);
+    return HH_MAX(HH_LOAD(sample->dumps_before), before_run) - before_run + 1;
 }
 
 static void add_variance(struct hh_variance *sum, struct hh_variance part, double sign) {
@@ -93,7 +92,7 @@ static void add_variance(struct hh_variance *sum, struct hh_variance part, doubl
 }
 
 // Lines add up, so a small table that writes out whatever it evicts is enough to merge them.
-static void write_cohorts(struct hh_output *out, hh_row end, uint32_t this_dump) {
+static void write_cohorts(struct hh_output *out, hh_row end, uint32_t newest) {
     struct cohort table[256] = {0};
     for (struct hh_sample_chunk *chunk = hh_first_sample_chunk(); chunk; chunk = chunk->next) {
         for (size_t i = 0; i < HH_COUNT(chunk->samples); i++) {
@@ -103,13 +102,13 @@ static void write_cohorts(struct hh_output *out, hh_row end, uint32_t this_dump)
             struct hh_row_place place;
             if (weight <= 1 || row >= end || !hh_row_find(row, &place))
                 continue;
-            uint32_t line = hh_row_entry(place)->line, dump = first_dump_of(sample);
-            if (!line || dump > this_dump)
+            uint32_t line = hh_row_entry(place)->line, generation = generation_of(sample);
+            if (!line || generation > newest)
                 continue;
-            struct cohort *cohort = &table[(line + 37 * dump) % HH_COUNT(table)];
-            if (cohort->line != line || cohort->dump != dump) {
+            struct cohort *cohort = &table[(line + 37 * generation) % HH_COUNT(table)];
+            if (cohort->line != line || cohort->generation != generation) {
                 write_cohort(out, cohort);
-                *cohort = (struct cohort){.line = line, .dump = dump};
+                *cohort = (struct cohort){.line = line, .generation = generation};
             }
             struct hh_variance variance = hh_variance_of(weight, HH_LOAD(sample->size));
             add_variance(&cohort->variance, variance, 1);
@@ -122,13 +121,13 @@ static void write_cohorts(struct hh_output *out, hh_row end, uint32_t this_dump)
 
 // Samples that the snapshot counted may have been freed before write_cohorts came to them. Their
 // age is lost, so they pass for new, which can only widen the error of a difference.
-static void write_untraced(struct hh_output *out, struct hh_row_place place, uint32_t this_dump) {
+static void write_untraced(struct hh_output *out, struct hh_row_place place, uint32_t newest) {
     const struct hh_row_snapshot *values = hh_row_snapshot(place);
     struct hh_variance left = values->live_variance;
     uint32_t line = hh_row_entry(place)->line;
     if (line && values->live_objects && (left.objects > 0 || left.bytes > 0))
-        write_cohort(out, &(struct cohort){
-                              line, this_dump, {HH_MAX(left.objects, 0), HH_MAX(left.bytes, 0)}});
+        write_cohort(
+            out, &(struct cohort){line, newest, {HH_MAX(left.objects, 0), HH_MAX(left.bytes, 0)}});
 }
 
 static void note_unrecorded(struct hh_output *out) {
@@ -157,31 +156,32 @@ static void write_heading(struct hh_output *out, struct hh_row_snapshot total) {
     hh_write_resident(out, total.live_bytes);
 }
 
-static void write_dump(struct hh_output *out, unsigned number, bool live_only) {
-    if (number) {
-        hh_session.dumps++;
-        hh_session.last_number = number;
-    }
+// Every dump ends a generation. That keeps nothing but a counter, and no dump has more cohorts than
+// live samples and rows, however many came before it.
+static void write_dump(struct hh_output *out, bool live_only) {
+    uint32_t newest = ++hh_session.dumps - hh_session.dumps_before_run;
     struct hh_snapshot snapshot = hh_snapshot_take(live_only);
     write_heading(out, snapshot.total);
+    hh_output_print(out, "# generation: %u\n", newest);
     struct hh_row_place place;
     for (hh_row row = snapshot.first; row < snapshot.end && hh_row_find(row, &place); row++) {
         if (hh_row_entry(place)->line)
             write_row(out, place);
     }
-    uint32_t this_dump = number ? number : hh_session.last_number + 1;
-    write_cohorts(out, snapshot.end, this_dump);
+    write_cohorts(out, snapshot.end, newest);
     for (hh_row row = snapshot.first; row < snapshot.end && hh_row_find(row, &place); row++)
-        write_untraced(out, place, this_dump);
+        write_untraced(out, place, newest);
     hh_output_ending(out, true);
 }
 
 void hh_heap_write(struct hh_output *out, unsigned number) {
-    write_dump(out, number, false);
+    (void)number;
+    write_dump(out, false);
 }
 
 void hh_heap_write_live(struct hh_output *out, unsigned number) {
-    write_dump(out, number, true);
+    (void)number;
+    write_dump(out, true);
 }
 
 void hh_heap_dump(const char *reason) {

@@ -194,7 +194,6 @@ static const struct hh_sampler sampler = {draw_gap, record, forget};
 static void begin_run(void) {
     hh_session.id = hh_random_seed();
     hh_session.dumps_before_run = hh_session.dumps;
-    hh_session.last_number = 0;
 }
 
 bool hh_heap_start(uint64_t sample) {

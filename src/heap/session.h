@@ -8,10 +8,9 @@ struct hh_session {
     _Atomic uint64_t sample; // as in hh_settings
     _Atomic uint64_t id;     // `# run:`
     _Atomic uint64_t start;  // since the Unix epoch
-    _Atomic uint32_t dumps;  // numbered dumps ever begun, which is the clock of births
+    _Atomic uint32_t dumps;  // ever begun, to any destination: the clock of births
     _Atomic uint32_t dumps_before_run;
-    _Atomic uint32_t last_number; // in the name of this run's latest dump
-    _Atomic uint64_t unrecorded;  // samples lost for want of memory
+    _Atomic uint64_t unrecorded; // samples lost for want of memory
 };
 
 extern HH_HIDDEN struct hh_session hh_session;

@@ -13,7 +13,7 @@ class Row:
     allocated: int = 0
     objects: int = 1
     fields: str = ""  # of its #r line
-    cohorts: dict = field(default_factory=dict)  # dump number: variance of the live bytes
+    cohorts: dict = field(default_factory=dict)  # generation: variance of the live bytes
 
 
 def folded(path, stacks):
@@ -43,6 +43,7 @@ def heap_dump(path, rows, *lines, run="1", dump=1):
         f"# run: {run}",
         f"# pid: {run}",
         f"# dump: {dump}",
+        f"# generation: {dump}",
         f"# time: {1_700_000_000 * SECOND + dump * 60 * SECOND}",
         *(f"# {line}" for line in lines),
         *(f"# jit: {start:x} {FUNCTION_SIZE:x} {name}" for name, start in addresses.items()),

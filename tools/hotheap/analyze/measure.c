@@ -22,15 +22,14 @@ static bool counts_live_blocks(const char *column) {
 
 double *measure_inherited_variances(const struct profile *later, const struct profile_info *earlier,
                                     const char *column) {
-    // A peak has no number, and so no place among the dumps.
-    if (!earlier->run || earlier->run != later->info.run || !earlier->dump || !later->info.dump ||
-        !counts_live_blocks(column))
+    if (!earlier->run || earlier->run != later->info.run || !earlier->generation ||
+        !later->info.generation || !counts_live_blocks(column))
         return NULL;
     double *inherited = g_new0(double, later->catalog->sample_count);
     bool bytes = g_str_equal(column, COLUMN_INUSE_SPACE);
     for (guint i = 0; i < later->cohorts->len; i++) {
         const struct cohort *cohort = &g_array_index(later->cohorts, struct cohort, i);
-        if (cohort->dump <= earlier->dump)
+        if (cohort->generation <= earlier->generation)
             inherited[cohort->sample] += bytes ? cohort->bytes_variance : cohort->objects_variance;
     }
     return inherited;
@@ -41,7 +40,7 @@ double *measure_inherited_variances(const struct profile *later, const struct pr
 static double *shared_variances(const struct profile *a, const struct profile *b,
                                 const struct column *column_a, const struct column *column_b) {
     if (counts_live_blocks(column_a->name))
-        return a->info.dump > b->info.dump
+        return a->info.generation > b->info.generation
                    ? measure_inherited_variances(a, &b->info, column_a->name)
                    : measure_inherited_variances(b, &a->info, column_a->name);
     if (!a->info.run || a->info.run != b->info.run)

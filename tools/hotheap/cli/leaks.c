@@ -13,7 +13,7 @@ struct series {
 // A trend through several processes, or backwards in time, would mean nothing.
 static bool follows(const struct profile_info *dump, const struct profile_info *previous,
                     GError **error) {
-    bool later = dump->time_ns >= previous->time_ns || dump->dump > previous->dump;
+    bool later = dump->time_ns >= previous->time_ns || dump->generation > previous->generation;
     if (!dump->pid || !previous->pid || (dump->pid == previous->pid && later))
         return true;
     g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,

@@ -89,6 +89,7 @@ static bool read_fact(struct annotations *annotations, struct span key, struct s
         {"clock", .text = &info->clock},
         {"pid", .number = &info->pid},
         {"dump", .number = &info->dump},
+        {"generation", .number = &info->generation},
         {"depth", .number = &info->depth},
         {"start", .number = (uint64_t *)&info->start_ns},
         {"time", .number = (uint64_t *)&info->time_ns},
@@ -220,14 +221,14 @@ bool annotations_add_cohorts(const struct annotations *annotations, const uint32
         struct row_line line = g_array_index(annotations->cohort_lines, struct row_line, i);
         struct span rest = line.fields;
         struct cohort cohort;
-        uint64_t dump;
-        if (line.row >= row_count || !span_take_decimal(&rest, &dump) ||
+        uint64_t generation;
+        if (line.row >= row_count || !span_take_decimal(&rest, &generation) ||
             !take_amount(&rest, &cohort.objects_variance) ||
             !take_amount(&rest, &cohort.bytes_variance))
             return reader_fail_line(error, annotations->file, line.fields,
-                                    "a row that exists, a dump and two variances");
+                                    "a row that exists, a generation and two variances");
         cohort.sample = samples[line.row];
-        cohort.dump = (uint32_t)dump;
+        cohort.generation = (uint32_t)generation;
         g_array_append_val(profile->cohorts, cohort);
         column_add(objects, cohort.sample, 0, cohort.objects_variance);
         column_add(bytes, cohort.sample, 0, cohort.bytes_variance);

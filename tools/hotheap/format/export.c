@@ -70,6 +70,8 @@ static void write_heading(struct writer *writer) {
                             .reason = string_index(writer, info->reason),
                             .sampling = string_index(writer, info->sampling),
                             .clock = string_index(writer, info->clock),
+                            .run = string_index(writer, info->run),
+                            .generation = info->generation,
                             .pid = info->pid,
                             .cpu_time_nanos = info->cpu_time_ns,
                             .lost_samples = info->lost_samples,
@@ -100,6 +102,30 @@ static size_t make_labels(struct writer *writer, const struct sample *sample,
     return count;
 }
 
+// The cohorts as messages, ordered by sample.
+struct cohort_list {
+    Pprof__Cohort *messages, **order;
+    uint32_t *starts; // in `order`, by sample and one past the last
+};
+
+static struct cohort_list list_cohorts(const GArray *cohorts, uint32_t sample_count) {
+    const struct cohort *all = (void *)cohorts->data;
+    struct cohort_list list = {g_new(Pprof__Cohort, cohorts->len),
+                               g_new(Pprof__Cohort *, cohorts->len + 1),
+                               g_new0(uint32_t, sample_count + 1)};
+    for (guint i = 0; i < cohorts->len; i++)
+        list.starts[all[i].sample]++;
+    for (uint32_t sample = 0; sample < sample_count; sample++)
+        list.starts[sample + 1] += list.starts[sample];
+    for (guint i = cohorts->len; i-- > 0;) {
+        list.messages[i] = (Pprof__Cohort){MESSAGE(cohort), .generation = all[i].generation,
+                                           .objects_variance = all[i].objects_variance,
+                                           .bytes_variance = all[i].bytes_variance};
+        list.order[--list.starts[all[i].sample]] = &list.messages[i];
+    }
+    return list;
+}
+
 static void write_samples(struct writer *writer) {
     const struct catalog *catalog = writer->catalog;
     const double largest = 0x1p63 - 1024;
@@ -108,6 +134,7 @@ static void write_samples(struct writer *writer) {
     g_autofree double *variances = g_new(double, count);
     g_autoptr(GArray) stack = g_array_new(false, false, sizeof(uint64_t));
     Pprof__Label labels[MAX_LABELS], *label_list[] = {labels, labels + 1, labels + 2, labels + 3};
+    struct cohort_list cohorts = list_cohorts(writer->profile->cohorts, catalog->sample_count);
     for (uint32_t id = 0; id < catalog->sample_count; id++) {
         bool has_value = false, has_variance = false;
         for (size_t i = 0; i < count; i++) {
@@ -134,9 +161,14 @@ static void write_samples(struct writer *writer) {
                                 .n_label = make_labels(writer, &catalog->samples[id], labels),
                                 .label = label_list,
                                 .n_variance = has_variance ? count : 0,
-                                .variance = variances};
+                                .variance = variances,
+                                .n_cohort = cohorts.starts[id + 1] - cohorts.starts[id],
+                                .cohort = cohorts.order + cohorts.starts[id]};
         EMIT_ONE(writer, sample, &sample);
     }
+    g_free(cohorts.messages);
+    g_free((void *)cohorts.order);
+    g_free(cohorts.starts);
 }
 
 // The format keeps the file with the function, where we keep it with the frame.

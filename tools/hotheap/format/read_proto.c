@@ -138,6 +138,8 @@ static void read_origin(struct proto_file *proto, const Pprof__Origin *origin) {
     info->reason = string_at(proto, origin->reason);
     info->sampling = string_at(proto, origin->sampling);
     info->clock = string_at(proto, origin->clock);
+    info->run = string_at(proto, origin->run);
+    info->generation = MIN(origin->generation, UINT32_MAX);
     info->pid = origin->pid;
     info->cpu_time_ns = origin->cpu_time_nanos;
     info->lost_samples = origin->lost_samples;
@@ -309,11 +311,14 @@ static void read_labels(struct proto_file *proto, const Pprof__Sample *sample, s
     key->label = label ? intern(label->str) : NULL;
 }
 
+static double sane_variance(double variance) {
+    return variance > 0 ? MIN(variance, 1e120) : 0;
+}
+
 // Others' files have estimates without their variances, which follow from how they were sampled.
 static double variance_of(const struct proto_file *proto, const Pprof__Sample *sample, size_t i) {
     if (proto->tables->origin)
-        return i < sample->n_variance && sample->variance[i] > 0 ? MIN(sample->variance[i], 1e120)
-                                                                 : 0;
+        return i < sample->n_variance ? sane_variance(sample->variance[i]) : 0;
     if (proto->profile->info.kind == PROFILE_CPU)
         return ABS((double)sample->value[i] * proto->scales[i]) * proto->sampled[i];
     // Heap columns come in pairs: objects, then their bytes.
@@ -342,6 +347,12 @@ static bool add_sample(struct proto_file *proto, const Pprof__Sample *sample, GE
     for (size_t i = 0; i < sample->n_value; i++)
         column_add(proto->columns[i], id, (double)sample->value[i] * proto->scales[i],
                    variance_of(proto, sample, i));
+    for (size_t i = 0; i < sample->n_cohort; i++) {
+        const Pprof__Cohort *read = sample->cohort[i];
+        struct cohort cohort = {id, read->generation, sane_variance(read->objects_variance),
+                                sane_variance(read->bytes_variance)};
+        g_array_append_val(proto->profile->cohorts, cohort);
+    }
     return true;
 }
 

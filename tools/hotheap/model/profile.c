@@ -71,6 +71,7 @@ void profile_info_merge(struct profile_info *later, const struct profile_info *e
     later->file_count += earlier->file_count;
     later->path = earlier->path;
     later->run = NULL;
+    later->generation = 0;
     KEEP_IF_EQUAL(kind);
     KEEP_IF_EQUAL(format);
     KEEP_IF_EQUAL(program);

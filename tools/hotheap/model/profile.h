@@ -34,7 +34,7 @@ struct column {
 
 // The part of a sample's live variance that comes from blocks first seen in one dump.
 struct cohort {
-    uint32_t sample, dump;
+    uint32_t sample, generation;
     double objects_variance, bytes_variance;
 };
 
@@ -66,6 +66,7 @@ struct profile_info {
     const char *run;    // equal in files that share samples; cleared by any merge
     const char *program, *host, *reason, *sampling, *clock;
     uint64_t pid, dump, depth;
+    uint64_t generation; // counts all heap dumps of a run, where `dump` counts the numbered files
     int64_t start_ns, time_ns; // since the epoch: profiling began; the file was written
     uint64_t period_ns;        // between CPU samples
     uint64_t cpu_time_ns;      // by the process's own clock

@@ -1,5 +1,6 @@
 #include "serve/routes.h"
 
+#include "analyze/measure.h"
 #include "format/address_space.h"
 #include "format/export.h"
 #include "format/jit_map_files.h"
@@ -78,13 +79,21 @@ static bool wait_for(const struct call *call, double seconds, GError **error) {
     return false;
 }
 
+// Both are heap dumps of one run. The result is no dump, so it shares samples with none.
 static void subtract(struct profile *profile, const struct profile *earlier) {
-    for (uint32_t i = 0; i < earlier->column_count; i++) {
-        const struct column *old = earlier->columns[i];
-        struct column *column = profile_column(profile, old->name, old->unit);
-        for (uint32_t sample = 0; sample < old->length; sample++)
-            column_add(column, sample, -old->values[sample], column_variance(old, sample));
+    for (uint32_t i = 0; i < profile->column_count; i++) {
+        struct column *column = profile->columns[i];
+        if (column->auxiliary)
+            continue;
+        g_autoptr(Measure) change = measure_new(profile, earlier, column->name, false, NULL);
+        column->length = 0;
+        for (uint32_t sample = 0; sample < change->length; sample++)
+            column_add(column, sample, change->samples[sample].value,
+                       change->samples[sample].variance);
     }
+    g_array_set_size(profile->cohorts, 0);
+    profile->info.run = NULL;
+    profile->info.generation = 0;
     profile->info.start_ns = earlier->info.time_ns;
 }
 

@@ -26,8 +26,8 @@ json_t *facts_dumps(const struct recording *recording) {
         json_t *seconds =
             start_ns && info->time_ns ? json_real((info->time_ns - start_ns) / 1e9) : json_null();
         json_array_append_new(dumps,
-                              json_pack("{sosososososo}", "name", names_text(name), "number",
-                                        json_whole(info->dump), "run", names_text(info->run),
+                              json_pack("{sosososososo}", "name", names_text(name), "generation",
+                                        json_whole(info->generation), "run", names_text(info->run),
                                         "seconds", seconds, "reason", names_text(info->reason),
                                         "memory", memory_json(info->memory)));
     }

@@ -87,7 +87,7 @@ static GArray *list_cohorts(const GArray *cohorts, bool bytes) {
     for (guint i = 0; i < cohorts->len; i++) {
         const struct cohort *cohort = &g_array_index(cohorts, struct cohort, i);
         g_array_index(list, struct change, i) =
-            (struct change){cohort->dump, cohort->sample,
+            (struct change){cohort->generation, cohort->sample,
                             bytes ? cohort->bytes_variance : cohort->objects_variance};
     }
     g_array_sort(list, compare_changes);

@@ -5,7 +5,7 @@
 #include "analyze/measure.h"
 
 struct change {
-    // For the variance of live blocks, the dump in which they were first seen; otherwise 0.
+    // For the variance of live blocks, their generation; otherwise 0.
     uint32_t birth;
     uint32_t sample;
     double amount;

@@ -66,9 +66,9 @@ function sharedVariances(profile, {column, at, base}, now, old) {
   const [a, b] = [profile.facts.dumps[at], profile.facts.dumps[base]];
   if (!a.run || a.run !== b.run) return null;
   if (!column.live) return now.map((variance, cell) => Math.min(variance, old[cell]));
-  if (!a.number || !b.number) return null;
-  return profile.cellsAt(column.variances, a.number > b.number ? at : base,
-    Math.min(a.number, b.number));
+  if (!a.generation || !b.generation) return null;
+  return profile.cellsAt(column.variances, a.generation > b.generation ? at : base,
+    Math.min(a.generation, b.generation));
 }
 
 /** Running sums over the cells make any subtree's total two look-ups. */

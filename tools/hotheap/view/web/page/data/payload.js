@@ -13,7 +13,7 @@
 /**
  * @typedef {object} Dump
  * @property {string} name
- * @property {number} number 0 if it has none
+ * @property {number} generation its place among all dumps of its run; 0 if unknown
  * @property {string} run equal in dumps that share samples; empty if unknown
  * @property {number | null} seconds since profiling began
  * @property {string} reason

@@ -98,7 +98,7 @@ export class Profile {
    * A track's value for each cell at one dump.
    * @param {number} track
    * @param {number} dump
-   * @param {number} [bornBy] counts only the blocks first seen in this dump number or before
+   * @param {number} [bornBy] counts only the blocks of this generation or an earlier one
    */
   cellsAt(track, dump, bornBy = Infinity) {
     const cells = new Float64Array(this.cellCount);
