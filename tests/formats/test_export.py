@@ -36,6 +36,14 @@ def test_go_pprof_reads_labels_and_build_ids(tmp_path):
         assert part in text
 
 
+def test_go_pprof_shows_names_as_we_do(tmp_path):
+    stack = "main.cold;_ZN4shop4Cart3addEi;py::<module>:/a.py;JS:~<anonymous> (x.js:1) 5\n"
+    hotheap("export", "-o", tmp_path / "out.pb.gz", saved(tmp_path / "folded", stack))
+    text = go_pprof("-top", tmp_path / "out.pb.gz")
+    assert set(re.findall(r" 5 +100%  (\S.*)$", text, re.M)) == {
+        "main", "shop::Cart::add", "py::<module>:/a.py", "JS:~<anonymous> (x.js:1)"}
+
+
 def test_go_pprof_reads_cpu_time(peers, tmp_path):
     hotheap("export", "-o", tmp_path / "cpu.pb.gz", peers / "cpu.prof")
     total = report("top", peers / "cpu.prof")["total"]

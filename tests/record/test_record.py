@@ -68,6 +68,17 @@ def test_python_has_whole_stacks(tmp_path):
     assert top(file)["Py_BytesMain"]["cum"] > 0.95 * parsed["total"]
 
 
+def test_go_pprof_needs_no_option_or_binary_for_the_names(tmp_path):
+    copy = tmp_path / "renamed"
+    run("objcopy", "--strip-debug", "--remove-section=.note.gnu.build-id",
+        "--redefine-sym=heavy=_RNvCs1234_4shop5heavy", "--redefine-sym=split=split.lto_priv.0",
+        WORKLOAD, copy)
+    file, _ = record(tmp_path, copy, "split", 60)
+    copy.unlink()
+    shown = run("go", "tool", "pprof", "-top", file).stdout
+    assert {"shop::heavy", "split", "main"} <= set(shown.split()) & set(top(file))
+
+
 def test_without_call_chains(tmp_path):
     file, _ = record(tmp_path, "--no-call-chains", WORKLOAD, "split", 60)
     found = stacks(file, "--no-inlines")

@@ -11,6 +11,7 @@
 #include "format/export.h"
 #include "format/jit_map_files.h"
 #include "record/summary.h"
+#include "symbol/symbolizer.h"
 
 static struct hotheap_collector *volatile collector;
 static volatile sig_atomic_t interrupted;
@@ -77,6 +78,7 @@ static bool save(struct profile *profile, struct hotheap_collector_counts counts
         command_warn("%s; the profile is saved without it, and reports take --jit-map too",
                      map_error->message);
 
+    symbolizer_demangle(profile->catalog, 0);
     g_autoptr(GBytes) bytes = export_pprof(profile);
     if (!output_write(settings->output, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
                       error))

@@ -181,10 +181,13 @@ static uint64_t function_id(struct writer *writer, const struct frame *frame) {
     id = g_hash_table_size(writer->functions) + 1;
     g_hash_table_insert(writer->functions, key, GSIZE_TO_POINTER(id));
     const struct function *names = &writer->catalog->functions[frame->function];
+    // Go takes two equal names for C++ that is yet to be shortened, and would cut whatever is in
+    // brackets out of a name such as `py::<module>`.
+    const char *system_name = names->raw_name != names->short_name ? names->raw_name : NULL;
     Pprof__Function function = {MESSAGE(function),
                                 .id = id,
                                 .name = string_index(writer, names->short_name),
-                                .system_name = string_index(writer, names->raw_name),
+                                .system_name = string_index(writer, system_name),
                                 .filename = file,
                                 .is_stand_in = names->is_stand_in};
     EMIT_ONE(writer, function, &function);

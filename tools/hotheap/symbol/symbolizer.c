@@ -219,6 +219,12 @@ static void demangle_function(void *element) {
     function->full_name = intern(full_name);
 }
 
+void symbolizer_demangle(struct catalog *catalog, uint32_t first) {
+    if (catalog->function_count > first)
+        parallel_each(catalog->functions + first, catalog->function_count - first,
+                      sizeof *catalog->functions, demangle_function);
+}
+
 // Without a build id, the time of the file is the last sign that it may have been rebuilt.
 static void note_problems(struct profile *profile, const struct symbol_module *module) {
     struct stat code, written;
@@ -308,10 +314,7 @@ bool symbolizer_resolve(struct symbolizer *symbolizer, struct profile *profile, 
     }
     if (!name_new_locations(symbolizer, profile, error))
         return false;
-    if (catalog->function_count > symbolizer->functions_done)
-        parallel_each(catalog->functions + symbolizer->functions_done,
-                      catalog->function_count - symbolizer->functions_done,
-                      sizeof *catalog->functions, demangle_function);
+    symbolizer_demangle(catalog, symbolizer->functions_done);
     symbolizer->functions_done = catalog->function_count;
     for (uint32_t id = NO_MODULE + 1; id < catalog->module_count; id++)
         note_problems(profile, symbolizer_catalog_module(symbolizer, &catalog->modules[id]));

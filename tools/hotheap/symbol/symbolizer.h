@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 struct module;
+struct catalog;
 struct profile;
 struct symbolizer;
 struct symbol_module;
@@ -36,6 +37,9 @@ void symbolizer_free(struct symbolizer *symbolizer);
 // to every function. A module that is missing or was rebuilt adds a note to the profile. Fails only
 // when `binary` cannot be read. The profile may outlive the symbolizer.
 bool symbolizer_resolve(struct symbolizer *symbolizer, struct profile *profile, GError **error);
+
+// The last step of that alone: readable names for the functions from `first` on.
+void symbolizer_demangle(struct catalog *catalog, uint32_t first);
 
 // The module that was mapped from `path`, or "[vdso]". `build_id` is hex, or NULL or "" when it is
 // not known. Never NULL: a module whose file cannot be found names addresses by their offsets.
