@@ -15,12 +15,12 @@
 
 static _Atomic uint64_t next_write, next_note; // live bytes
 static _Atomic uint64_t affordable_at;
-static uint64_t started, written_live, time_spent;
+static uint64_t started, written_live, time_spent, longest_wait;
 
 void hh_peak_start(uint64_t live) {
     started = hh_clock(CLOCK_MONOTONIC_COARSE);
     next_write = next_note = HH_MAX(HH_LEAST_PEAK, live + live / GROWTH_SHARE);
-    affordable_at = written_live = time_spent = 0;
+    affordable_at = written_live = time_spent = longest_wait = 0;
 }
 
 static bool affordable(void) {
@@ -42,10 +42,20 @@ static void note_lag(uint64_t live) {
     next_note = live + live / LAG_SHARE;
 }
 
+// One wait is excused, the longest: on a busy machine it is likely the scheduler's doing, and would
+// hold the file back for a hundred times as long.
+static uint64_t cost_of(uint64_t elapsed, uint64_t worked) {
+    uint64_t waited = elapsed - HH_MIN(elapsed, worked);
+    uint64_t excused = waited - HH_MIN(waited, longest_wait);
+    longest_wait += excused;
+    return elapsed - excused;
+}
+
 static void write_peak(uint64_t live) {
-    uint64_t before = hh_clock(CLOCK_MONOTONIC);
+    uint64_t before = hh_clock(CLOCK_MONOTONIC), cpu_before = hh_clock(CLOCK_THREAD_CPUTIME_ID);
     hh_write_file(HH_FILE_HEAP_PEAK, "peak", hh_heap_write_live, true);
-    uint64_t cost = hh_clock(CLOCK_MONOTONIC) - before;
+    uint64_t cost =
+        cost_of(hh_clock(CLOCK_MONOTONIC) - before, hh_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before);
     // The next write is expected to cost as much, and must fit in the budget too.
     uint64_t needed = (time_spent += cost) + cost;
     affordable_at = started + (needed - HH_MIN(needed, FREE_TIME)) * RUN_PER_WRITING;

@@ -16,6 +16,8 @@
 #define HEAP_PER_DEFAULT_INUSE_INTERVAL 16
 // Threads together hold back at most this share of the live bytes, or of the least peak.
 #define UNREPORTED_SHARE 32
+// Time alone can make a file due, so the triggers are looked at after this much traffic at most.
+#define LONGEST_QUIET (8 * HH_MIB)
 
 // The first thread is often the only one, so it has totals that need no atomic addition.
 static _Alignas(HH_CACHE_LINE) struct { _Atomic uint64_t allocated, freed; } of_first, of_others;
@@ -24,6 +26,8 @@ static _Alignas(HH_CACHE_LINE) struct { _Atomic uint64_t allocated, freed; } of_
 static _Alignas(HH_CACHE_LINE) struct hh_lock deciding;
 static _Atomic uint64_t allocated_at_dump, freed_at_dump, highest_at_dump;
 static _Atomic uint64_t started, next_default_dump;
+// No file can be due before the bytes allocated and freed add up to this.
+static _Atomic uint64_t quiet_until;
 
 // Two words, so that it travels in registers.
 struct totals {
@@ -37,7 +41,7 @@ HH_INLINE uint64_t live_in(struct totals totals) {
 void hh_triggers_start(void) {
     _Atomic uint64_t *counts[] = {&of_first.allocated, &of_first.freed,    &of_others.allocated,
                                   &of_others.freed,    &allocated_at_dump, &freed_at_dump,
-                                  &highest_at_dump,    &next_default_dump};
+                                  &highest_at_dump,    &next_default_dump, &quiet_until};
     for (size_t i = 0; i < HH_COUNT(counts); i++)
         *counts[i] = 0;
     started = hh_clock(CLOCK_MONOTONIC_COARSE);
@@ -51,6 +55,7 @@ static struct totals read_totals(void) {
 
 void hh_triggers_after_fork(void) {
     deciding = (struct hh_lock){0};
+    quiet_until = 0;
     hh_peak_start(live_in(read_totals()));
 }
 
@@ -114,6 +119,21 @@ static uint64_t to_next_file(struct totals totals) {
     return HH_MIN(HH_MIN(allocation, deallocation), HH_MIN(inuse, peak));
 }
 
+// Writes the files that are due, and returns the traffic that may pass until the next look.
+static HH_NOINLINE uint64_t look(struct totals totals) {
+    uint64_t left = to_next_file(totals);
+    if (!left && hh_session.running && hh_try_lock(&deciding)) {
+        totals = read_totals();
+        dump_if_due(totals);
+        hh_peak_update(live_in(totals));
+        left = to_next_file(totals);
+        hh_unlock(&deciding);
+    }
+    left = HH_MIN(left, LONGEST_QUIET);
+    HH_STORE(quiet_until, totals.allocated + totals.freed + left);
+    return left;
+}
+
 void hh_triggers_report(struct hh_traffic *traffic) {
     if (traffic->of_first_thread) {
         HH_ADD_ALONE(of_first.allocated, traffic->allocated);
@@ -126,14 +146,10 @@ void hh_triggers_report(struct hh_traffic *traffic) {
     }
     traffic->allocated = traffic->freed = 0;
     struct totals totals = read_totals();
-    uint64_t left = to_next_file(totals);
-    if (!left && hh_session.running && hh_try_lock(&deciding)) {
-        totals = read_totals();
-        dump_if_due(totals);
-        hh_peak_update(live_in(totals));
-        left = to_next_file(totals);
-        hh_unlock(&deciding);
-    }
+    // Once the mark is passed, this wraps around.
+    uint64_t left = HH_LOAD(quiet_until) - totals.allocated - totals.freed;
+    if (HH_UNLIKELY(!left || left > LONGEST_QUIET))
+        left = look(totals);
     struct hh_thread *newest = hh_first_thread();
     left = HH_MIN(left, HH_MAX(live_in(totals), HH_LEAST_PEAK) / UNREPORTED_SHARE);
     traffic->headroom = newest->index ? left / (newest->index + 1) : left;
