@@ -78,11 +78,11 @@ HH_INLINE void forget(hh_note *note) {
 }
 
 // The note of a valid block, or NULL if its page keeps none.
-HH_INLINE hh_note *checked_note(const struct hh_page *page, const void *block) {
+HH_INLINE hh_note *checked_note(struct hh_page *page, const void *block) {
     size_t index = hh_page_index(page, block);
     if (HH_UNLIKELY(index >= page->capacity))
         hh_invalid_pointer(block);
-    return page->notes ? &page->notes[index] : NULL;
+    return hh_page_note(page, index);
 }
 
 HH_INLINE void *take_block(struct hh_cache *cache, const struct hh_request *request, size_t size,
@@ -167,7 +167,7 @@ HH_INLINE void cache_block(const struct hh_page *page, void *block) {
     struct hh_cache *cache = HH_LOAD(hh_fast_cache);
     if (HH_UNLIKELY(cache == &hh_no_cache))
         cache = find_cache_for_free();
-    size_t bin = hh_class_of(page->block_size) + (page->notes ? HH_CLASS_COUNT : 0);
+    size_t bin = hh_class_of(page->block_size) + (page->has_notes ? HH_CLASS_COUNT : 0);
     if (cache && HH_UNLIKELY(hh_recently_freed(HH_LOAD(cache->top[bin]), block)))
         hh_double_free(block);
     if (!cache ||

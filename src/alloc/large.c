@@ -39,9 +39,10 @@ struct hh_page *hh_large_new(size_t size, size_t alignment, bool zeroed) {
     struct hh_page *page = size <= LARGEST ? hh_metadata_new(RECORD_BYTES) : NULL;
     if (!page)
         return NULL;
+    // With one block, any odd number serves as the inverse.
     *page = (struct hh_page){
-        .block_size = hh_large_usable_size(size), .capacity = 1, .notes = page->free_bits};
-    page->notes[0] = 0;
+        .block_size = hh_large_usable_size(size), .inverse = 1, .capacity = 1, .has_notes = true};
+    *hh_page_note(page, 0) = 0;
     if (!place(page, alignment, zeroed)) {
         hh_metadata_delete(page, RECORD_BYTES);
         return NULL;

@@ -15,6 +15,14 @@ static size_t record_bytes(size_t most_blocks, bool sampled) {
            (sampled ? most_blocks * sizeof(hh_note) : 0);
 }
 
+// Newton's method: an odd number is its own inverse to three bits, and each step doubles them.
+static uint64_t inverse_of_odd_part(uint64_t size) {
+    uint64_t odd = size >> __builtin_ctzll(size), inverse = odd;
+    while (odd * inverse != 1)
+        inverse *= 2 - odd * inverse;
+    return inverse;
+}
+
 struct hh_page *hh_page_new(struct hh_shelf *shelf, size_t size_class, bool sampled,
                             bool will_fill) {
     size_t size = hh_classes.size[size_class], bytes = hh_class_page_bytes(size_class);
@@ -29,16 +37,16 @@ struct hh_page *hh_page_new(struct hh_shelf *shelf, size_t size_class, bool samp
     }
     size_t stride = hh_class_stride(size_class);
     size_t skipped = (stride - (uintptr_t)run.start % stride) % stride;
-    size_t units = size / HH_MIN_ALIGNMENT;
     uint16_t capacity = (uint16_t)((bytes - skipped) / size);
     *page = (struct hh_page){
         .blocks = run.start + skipped,
         .shelf = shelf,
         .block_size = size,
-        .reciprocal = (uint32_t)((((size_t)1 << 31) + units - 1) / units),
+        .inverse = inverse_of_odd_part(size),
         .capacity = capacity,
         .free_count = capacity,
-        .notes = sampled ? page->free_bits + words : NULL,
+        .bit_words = (uint16_t)words,
+        .has_notes = sampled,
         .region = run.region,
     };
     memset(page->free_bits, 0, words * sizeof(uint64_t));
@@ -51,7 +59,7 @@ void hh_page_delete(struct hh_page *page) {
     size_t bytes = hh_class_page_bytes(hh_class_of(page->block_size));
     struct hh_run run = {(char *)((uintptr_t)page->blocks & ~(HH_SLICE - 1)), page->region};
     hh_page_map_set(run.start, bytes, NULL, 0);
-    hh_metadata_delete(page, record_bytes(bytes / page->block_size, page->notes != NULL));
+    hh_metadata_delete(page, record_bytes(bytes / page->block_size, page->has_notes));
     hh_store_put(run, bytes);
 }
 

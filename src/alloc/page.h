@@ -11,10 +11,11 @@ struct hh_page {
     char *blocks;           // the first block
     struct hh_shelf *shelf; // whose lock guards the fields that change; NULL for a large block
     size_t block_size;
-    uint32_t reciprocal; // of the block size in units of the least alignment, times 2^31
+    uint64_t inverse;    // modulo 2^64, of the block size without its factors of two
     uint16_t capacity;   // blocks in all
     uint16_t free_count; // set bits in `free_bits`
-    hh_note *notes;      // one for each block; NULL on a page of unsampled blocks
+    uint16_t bit_words;  // their room, after which the notes follow
+    bool has_notes;      // one for each block; not on a page of unsampled blocks
     union {
         struct hh_page *next; // the ring of pages with free blocks
         size_t requested;     // of a large block
@@ -29,11 +30,17 @@ struct hh_page {
 
 _Static_assert(sizeof(struct hh_page) == HH_CACHE_LINE, "one line for all but the bits");
 
-// The index of `block`, or `capacity` and above if no block starts there.
+// The index of `block`, or `capacity` and above if no block starts there, whatever the address.
+// Multiplying and rotating are both one-to-one, and take each multiple of the size to its quotient.
 HH_INLINE size_t hh_page_index(const struct hh_page *page, const void *block) {
-    size_t offset = (size_t)((const char *)block - page->blocks);
-    size_t index = (offset / HH_MIN_ALIGNMENT * page->reciprocal) >> 31;
-    return HH_LIKELY(index * page->block_size == offset) ? index : SIZE_MAX;
+    uint64_t product = ((uintptr_t)block - (uintptr_t)page->blocks) * page->inverse;
+    unsigned twos = (unsigned)__builtin_ctzll(page->block_size);
+    return product >> twos | product << (-twos & 63);
+}
+
+// NULL if the page keeps none.
+HH_INLINE hh_note *hh_page_note(struct hh_page *page, size_t index) {
+    return page->has_notes ? &page->free_bits[page->bit_words + index] : NULL;
 }
 
 // A page with every block free, known to the page map. NULL without memory.

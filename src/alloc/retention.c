@@ -48,8 +48,8 @@ size_t hh_surplus_at_rest(size_t used, size_t dirty) {
     enum hh_retention retention = HH_LOAD(hh_tuning.retention);
     if (retention != HH_RETAIN_SOME)
         return retention == HH_RETAIN_NONE ? dirty : 0;
-    size_t allowed =
-        (purged_since_growth > RETAINED ? RETAINED_AFTER_COLLAPSE : RETAINED) + used / 2;
+    bool collapsed = purged_since_growth > RETAINED + regret;
+    size_t allowed = (collapsed ? RETAINED_AFTER_COLLAPSE : RETAINED) + used / 2;
     if (dirty <= allowed)
         return 0;
     fade();

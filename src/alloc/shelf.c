@@ -151,22 +151,20 @@ static HH_COLD _Noreturn void reject(struct pass *pass, const void *block, bool 
 // Frees the blocks from `at` onwards for as long as they lie on `page`, and returns the next one.
 HH_INLINE void **put_on_page(struct pass *pass, struct hh_page *page, void **at, void **end) {
     const struct hh_page fixed = *page;
-    size_t extent = fixed.capacity * fixed.block_size;
     void **first = at;
+    size_t index = hh_page_index(&fixed, *at);
+    if (HH_UNLIKELY(index >= fixed.capacity))
+        reject(pass, *at, false);
     // Neighbours are often freed together, and would each wait for the last one's store.
-    size_t word_index = SIZE_MAX;
-    uint64_t word = 0;
+    size_t word_index = index / 64;
+    uint64_t word = page->free_bits[word_index];
     do {
-        size_t index = hh_page_index(&fixed, *at);
-        if (HH_UNLIKELY(index >= fixed.capacity))
-            reject(pass, *at, false);
         if (HH_UNLIKELY(index / 64 != word_index))
             word = page->free_bits[word_index = index / 64];
-        uint64_t bit = UINT64_C(1) << index % 64;
-        if (HH_UNLIKELY(word & bit))
+        if (HH_UNLIKELY(word >> index % 64 & 1))
             reject(pass, *at, true);
-        page->free_bits[word_index] = word |= bit;
-    } while (++at < end && (size_t)((char *)*at - fixed.blocks) < extent);
+        page->free_bits[word_index] = word |= UINT64_C(1) << index % 64;
+    } while (++at < end && (index = hh_page_index(&fixed, *at)) < fixed.capacity);
 
     if (!fixed.free_count)
         open_page(pass->shelf, page);

@@ -23,7 +23,7 @@ static size_t check_page(const struct hh_page *page) {
     assert_int_equal(free_count, page->free_count);
     assert_true(free_count < page->capacity); // an empty page goes back to the store
     assert_int_equal(page->block_size, hh_classes.size[page->shelf->size_class]);
-    assert_int_equal(page->notes != NULL, page->shelf->sampled);
+    assert_int_equal(page->has_notes, page->shelf->sampled);
     bool open = false;
     const struct hh_page *first = page->shelf->open;
     for (const struct hh_page *at = first; at && !open; at = at->next == first ? NULL : at->next) {
@@ -48,7 +48,7 @@ static void check_region(const struct hh_region *region, struct sums *sums) {
         size_t bytes = !page         ? HH_SLICE
                        : page->shelf ? hh_class_page_bytes(page->shelf->size_class)
                                      : page->block_size;
-        size_t size_class = page && !page->notes ? page->shelf->size_class : 0;
+        size_t size_class = page && !page->has_notes ? page->shelf->size_class : 0;
         for (size_t end = slice + bytes / HH_SLICE; slice < end; slice++) {
             assert_int_equal(bit(region->bits[HH_FREE], slice), !page);
             assert_true(!page || !bit(region->bits[HH_DIRTY], slice));

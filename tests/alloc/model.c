@@ -140,8 +140,8 @@ static void check_against_the_model(void) {
         assert_true((uintptr_t)slot->block >= end);
         end = (uintptr_t)slot->block + hh_usable_size(slot->block);
         usable += hh_usable_size(slot->block);
-        const struct hh_page *page = hh_page_of(slot->block);
-        hh_note note = page->notes ? page->notes[hh_page_index(page, slot->block)] : 0;
+        struct hh_page *page = hh_page_of(slot->block);
+        hh_note note = page->has_notes ? *hh_page_note(page, hh_page_index(page, slot->block)) : 0;
         assert_true(!note || note == slot->size + 1);
         noted += note;
     }
