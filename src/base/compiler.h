@@ -54,7 +54,14 @@ struct hh_caller {
 #define HH_ENTRY_SP() __builtin_dwarf_cfa()
 #endif
 
+// In words, from where the frame pointer points to where the caller's is saved.
+#ifdef __riscv
+#define HH_SAVED_FP_INDEX (-2)
+#else
+#define HH_SAVED_FP_INDEX 0
+#endif
+
 // The caller of the function in which this is written. Gives that function a frame pointer.
 #define HH_CALLER()                                                                                \
     ((struct hh_caller){(uintptr_t)__builtin_return_address(0), (uintptr_t)HH_ENTRY_SP(),          \
-                        *(uintptr_t *)__builtin_frame_address(0)})
+                        ((uintptr_t *)__builtin_frame_address(0))[HH_SAVED_FP_INDEX]})

@@ -12,6 +12,12 @@
 //   hh_usual_pc_offset       where compilers put the return address, given a rule's fp_offset
 //   hh_fiber_return_address  where a function that makecontext prepared will return to
 //   hh_frameless_rule        how to step from an instruction that has no unwind data
+//
+// And where they differ from the defaults below:
+//
+//   HH_HAS_BACK_CHAIN        whether every frame starts with its caller's stack pointer
+//   HH_LIBUNWIND_FAULTS      whether libunwind is known to crash programs
+//   HH_REGISTER_IN_COLUMN    our number for one of DWARF's, or HH_REGISTER_COUNT if we have none
 #pragma once
 
 #include "base/compiler.h"
@@ -32,6 +38,20 @@ struct hh_frameless {
 #include "unwind/arch_x86_64.h"
 #elif defined(__aarch64__)
 #include "unwind/arch_aarch64.h"
+#elif defined(__powerpc64__) && defined(__LITTLE_ENDIAN__)
+#include "unwind/arch_ppc64le.h"
+#elif defined(__riscv) && __riscv_xlen == 64
+#include "unwind/arch_riscv64.h"
 #else
 #include "unwind/arch_other.h"
+#endif
+
+#ifndef HH_HAS_BACK_CHAIN
+#define HH_HAS_BACK_CHAIN 0
+#endif
+#ifndef HH_LIBUNWIND_FAULTS
+#define HH_LIBUNWIND_FAULTS 0
+#endif
+#ifndef HH_REGISTER_IN_COLUMN
+#define HH_REGISTER_IN_COLUMN(column) (column)
 #endif

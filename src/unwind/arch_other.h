@@ -12,11 +12,7 @@ enum { HH_REGISTER_FP, HH_REGISTER_SP, HH_REGISTER_RETURN, HH_REGISTER_COUNT };
 #define HH_TRAMPOLINE_CALL 0
 
 HH_INLINE uintptr_t hh_context_pc(const ucontext_t *context) {
-#if defined(__riscv)
-    return context->uc_mcontext.__gregs[REG_PC];
-#elif defined(__powerpc64__)
-    return context->uc_mcontext.gp_regs[32];
-#elif defined(__s390x__)
+#if defined(__s390x__)
     return context->uc_mcontext.psw.addr;
 #elif defined(__loongarch__)
     return context->uc_mcontext.__pc;

@@ -65,8 +65,9 @@ static int32_t take_expression(struct machine *machine) {
 }
 
 // The operations whose first operand is a register.
-static bool run_on_register(struct machine *machine, unsigned operation, uint64_t number) {
+static bool run_on_register(struct machine *machine, unsigned operation, uint64_t column) {
     struct hh_columns *columns = &machine->row->columns;
+    uint64_t number = HH_REGISTER_IN_COLUMN(column);
     switch (operation) {
     case OFFSET_EXTENDED:
     case OFFSET_EXTENDED_SF:
@@ -88,7 +89,8 @@ static bool run_on_register(struct machine *machine, unsigned operation, uint64_
                    0);
         return true;
     case REGISTER:
-        set_column(machine, number, HH_SAVED_IN_REGISTER, (int32_t)hh_take_uleb(&machine->program));
+        column = hh_take_uleb(&machine->program);
+        set_column(machine, number, HH_SAVED_IN_REGISTER, (int32_t)HH_REGISTER_IN_COLUMN(column));
         return true;
     case EXPRESSION:
     case VAL_EXPRESSION:
@@ -174,10 +176,10 @@ bool hh_find_row(const struct hh_module *module, uintptr_t address, struct hh_ro
     if (!HH_HAS_WALKER || !module || !hh_find_frame_entry(module, address, &entry))
         return false;
     *row = (struct hh_row){.origin = entry.program.at,
-                           .return_column = entry.return_column,
+                           .return_column = HH_REGISTER_IN_COLUMN(entry.return_column),
                            .is_signal_frame = entry.is_signal_frame};
     struct machine machine = {.row = row, .entry = &entry, .location = entry.start};
-    return entry.return_column < HH_REGISTER_COUNT &&
+    return row->return_column < HH_REGISTER_COUNT &&
            run_until(&machine, entry.common_program, address) &&
            run_until(&machine, entry.program, address);
 }

@@ -14,6 +14,11 @@ void hh_libunwind_load(void) {
     static _Atomic int attempts;
     if (atomic_fetch_add(&attempts, 1))
         return;
+    if (HH_LIBUNWIND_FAULTS) {
+        hh_message(HH_WARNING, "hotheap: libunwind can crash programs on this processor; "
+                               "using the built-in walker");
+        return;
+    }
     void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
     backtrace_function *found = library ? dlsym(library, "unw_backtrace") : NULL;
     if (!found) {

@@ -25,6 +25,10 @@ static bool is_trampoline(uintptr_t address) {
                              trampoline_starts_at(address - HH_TRAMPOLINE_CALL));
 }
 
+static struct hh_rule back_chain_rule(enum hh_rule_kind kind) {
+    return (struct hh_rule){.kind = kind, .pc_offset = 2 * WORD};
+}
+
 static struct hh_rule reduce(const struct hh_row *row) {
     const struct hh_columns *columns = &row->columns;
     struct hh_column cfa = columns->cfa, pc = columns->registers[row->return_column];
@@ -32,6 +36,13 @@ static struct hh_rule reduce(const struct hh_row *row) {
     const struct hh_rule general = {.kind = HH_RULE_GENERAL};
     if (pc.how == HH_SAVED_NOWHERE)
         return (struct hh_rule){.kind = HH_RULE_ROOT};
+    if (HH_HAS_BACK_CHAIN) {
+        // The tables need only say whether the frame is set up, so no frame pointer is needed.
+        struct hh_rule rule = back_chain_rule(HH_RULE_REALIGNED);
+        bool set_up = cfa.how == HH_SAVED_IN_REGISTER && columns->cfa_offset > 0 &&
+                      pc.how == HH_SAVED_AT_OFFSET && pc.value == rule.pc_offset;
+        return set_up ? rule : general;
+    }
     if (pc.how != HH_SAVED_AT_OFFSET || pc.value > -WORD || row->is_signal_frame ||
         columns->registers[HH_REGISTER_SP].how != HH_SAVED_UNCHANGED)
         return general;
@@ -61,8 +72,10 @@ struct hh_rule hh_rule_at(const struct hh_module *module, uintptr_t address) {
         return (struct hh_rule){.kind = HH_RULE_SIGNAL};
     if (described)
         return reduce(&row);
+    if (HH_HAS_BACK_CHAIN)
+        return back_chain_rule(HH_RULE_GUESSED);
     return (struct hh_rule){.kind = HH_RULE_GUESSED,
-                            .cfa_offset = 2 * WORD,
+                            .cfa_offset = (HH_SAVED_FP_INDEX + 2) * WORD,
                             .pc_offset = -WORD,
                             .fp_offset = -2 * WORD,
                             .from_fp = true,

@@ -10,13 +10,14 @@ static bool step_by_rule(struct hh_readable *readable, const struct hh_rule *rul
     struct hh_slots read = {.used_fp = rule->from_fp};
     struct hh_frame caller = *frame;
     caller.sp = (rule->from_fp ? frame->fp : frame->sp) + rule->cfa_offset;
-    bool realigned = rule->kind == HH_RULE_REALIGNED;
+    bool realigned = HH_HAS_BACK_CHAIN || rule->kind == HH_RULE_REALIGNED;
     if (realigned && !hh_read_word(readable, read.sp = caller.sp, &caller.sp))
         return false;
     read.pc = caller.sp + rule->pc_offset;
     if (rule->saves_fp)
         read.fp = (realigned ? frame->fp : caller.sp) + rule->fp_offset;
-    if (caller.sp <= frame->sp || (rule->kind == HH_RULE_GUESSED && frame->fp % sizeof frame->fp) ||
+    bool guesses_fp = rule->kind == HH_RULE_GUESSED && !HH_HAS_BACK_CHAIN;
+    if (caller.sp <= frame->sp || (guesses_fp && frame->fp % sizeof frame->fp) ||
         (rule->saves_fp && !hh_read_word(readable, read.fp, &caller.fp)) ||
         !hh_read_word(readable, read.pc, &caller.address))
         return false;
@@ -174,6 +175,11 @@ static bool step_generally(struct hh_walk *walk, struct hh_frame *frame) {
     return false;
 }
 
+static bool ends_back_chain(struct hh_walk *walk, const struct hh_frame *frame) {
+    uintptr_t next;
+    return HH_HAS_BACK_CHAIN && hh_read_word(&walk->readable, frame->sp, &next) && !next;
+}
+
 enum hh_step hh_step(struct hh_walk *walk, const struct hh_site *site, struct hh_frame *frame,
                      struct hh_slots *slots) {
     *slots = (struct hh_slots){.used_fp = site->rule.from_fp};
@@ -186,7 +192,7 @@ enum hh_step hh_step(struct hh_walk *walk, const struct hh_site *site, struct hh
         return HH_STEP_AT_ROOT;
     case HH_RULE_GUESSED:
         // The loader's entry point, which runs the constructors, has no unwind data.
-        if (hh_is_first_frame(frame->sp))
+        if (hh_is_first_frame(frame->sp) || ends_back_chain(walk, frame))
             return HH_STEP_AT_ROOT;
         taken = HH_HAS_WALKER && step_by_guess(walk, &site->rule, frame, slots);
         break;

@@ -205,6 +205,9 @@ void wild_registers(void) {
     for (int round = 0; round < 20000; round++) {
         ucontext_t context;
         uintptr_t *words = (uintptr_t *)&context.uc_mcontext;
+#ifdef __powerpc64__
+        words = context.uc_mcontext.gp_regs + 1; // up to the link register
+#endif
         for (size_t i = 0; i < HH_REGISTER_COUNT + 2; i++)
             words[i] = wild_word(&random, ranges, HH_COUNT(ranges));
         stepped += frames_of(hh_stack_of_context(hh_thread_attach(), &context))->depth > 1;

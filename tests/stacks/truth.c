@@ -132,6 +132,12 @@ void on_thread(void (*body)(void), size_t stack_size) {
 generated_caller *generate_caller(void) {
 #ifdef __x86_64__
     static const uint8_t code[] = {0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3};
+#elif defined(__powerpc64__)
+    static const uint32_t code[] = {0x7c0802a6, 0xf8010010, 0xf821ffe1, 0x7c6c1b78, 0x7c6903a6,
+                                    0x4e800421, 0x38210020, 0xe8010010, 0x7c0803a6, 0x4e800020};
+#elif defined(__riscv)
+    static const uint32_t code[] = {0xff010113, 0x00113423, 0x00813023, 0x01010413, 0x000500e7,
+                                    0x00813083, 0x00013403, 0x01010113, 0x00008067};
 #else
     static const uint32_t code[] = {0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0};
 #endif

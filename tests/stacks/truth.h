@@ -43,6 +43,10 @@ typedef void generated_caller(void (*function)(void));
 generated_caller *generate_caller(void);
 #ifdef __x86_64__
 #define GENERATED_RETURN 6
+#elif defined(__powerpc64__)
+#define GENERATED_RETURN 24
+#elif defined(__riscv)
+#define GENERATED_RETURN 20
 #else
 #define GENERATED_RETURN 12
 #endif
