@@ -107,6 +107,15 @@ def test_debian_packages_depend_on_what_they_need(packages):
     assert len(list(packages.glob("*.deb"))) == 3
 
 
+def test_debian_packages_state_their_size(packages):
+    for package in packages.glob("*.deb"):
+        stated = int(run("dpkg-deb", "--field", package, "Installed-Size").stdout)
+        rows = [row.split() for row in run("dpkg-deb", "--contents", package).stdout.splitlines()]
+        assert {row[1] for row in rows} == {"root/root"}
+        # A directory may count as a block.
+        assert 0 <= stated - sum(int(row[2]) for row in rows) // 1024 <= 4 * len(rows)
+
+
 def test_no_file_can_clash_with_another_package(prefix):
     files = [str(path.relative_to(prefix)) for path in prefix.rglob("*") if not path.is_dir()]
     assert [name for name in files if "hotheap" not in name] == []
