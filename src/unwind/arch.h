@@ -15,6 +15,7 @@
 //
 // And where they differ from the defaults below:
 //
+//   HH_BINDER_PUSH           bytes that a stub pushes for the lazy binder, whose tables omit them
 //   HH_HAS_BACK_CHAIN        whether every frame starts with its caller's stack pointer
 //   HH_LIBUNWIND_FAULTS      whether libunwind is known to crash programs
 //   HH_REGISTER_IN_COLUMN    our number for one of DWARF's, or HH_REGISTER_COUNT if we have none
@@ -46,6 +47,9 @@ struct hh_frameless {
 #include "unwind/arch_other.h"
 #endif
 
+#ifndef HH_BINDER_PUSH
+#define HH_BINDER_PUSH 0
+#endif
 #ifndef HH_HAS_BACK_CHAIN
 #define HH_HAS_BACK_CHAIN 0
 #endif

@@ -7,6 +7,7 @@
 #include <signal.h>
 
 #define HH_HAS_WALKER 1
+#define HH_BINDER_PUSH 16
 
 enum { HH_REGISTER_FP = 29, HH_REGISTER_RETURN, HH_REGISTER_SP, HH_REGISTER_COUNT };
 

@@ -122,7 +122,7 @@ static const char *absolute_path(const char *name) {
 // The loader's name may be a link, or relative to a directory that the program has left since, so
 // the kernel is asked first.
 static const char *find_path(const struct hh_module *module, const char *name) {
-    if (hh_range_has(module->range, getauxval(AT_SYSINFO_EHDR)))
+    if (hh_module_segment(module, getauxval(AT_SYSINFO_EHDR)))
         return "[vdso]";
     const char *path = NULL;
     for (unsigned i = 0; i < module->segment_count && !path; i++) {

@@ -24,12 +24,22 @@ static void retire(struct hh_module *module) {
     atomic_fetch_add(&hh_site_epoch, 1);
 }
 
+// A module may lie between another's segments, as aarch64's vDSO does between the loader's.
+static bool overlap(const struct hh_module *one, const struct hh_module *other) {
+    for (unsigned i = 0; i < one->segment_count; i++)
+        for (unsigned j = 0; j < other->segment_count; j++)
+            if (hh_ranges_overlap(one->segments[i].range, other->segments[j].range))
+                return true;
+    return false;
+}
+
 // glibc unloads some libraries of its own without dlclose. They are found out here.
 static void mark_loaded(struct hh_module *module) {
     if (atomic_load(&module->loaded))
         return;
     for (struct hh_module *other = hh_first_module(); other; other = other->next) {
-        if (other == module || !hh_ranges_overlap(other->range, module->range))
+        if (other == module || !hh_ranges_overlap(other->range, module->range) ||
+            !overlap(other, module))
             continue;
         HH_STORE(module->shares_place, true);
         if (atomic_load(&other->loaded))

@@ -122,6 +122,11 @@ static HH_NOINLINE bool apply_row(struct hh_walk *walk, const struct hh_row *row
             hh_set_register(&caller, number, value);
     if (!hh_get_register(&caller, row->return_column, &value))
         return false;
+    // Only the lazy binder has its return address above what it calls its frame.
+    struct hh_column pc = row->columns.registers[row->return_column];
+    if (HH_BINDER_PUSH && pc.how == HH_SAVED_AT_OFFSET &&
+        pc.value + (int)sizeof value == HH_BINDER_PUSH)
+        caller.values[HH_REGISTER_SP] += HH_BINDER_PUSH;
     walk->registers = caller;
     walk->registers_address = hh_plain_address(value) - !row->is_signal_frame;
     return true;

@@ -41,7 +41,8 @@ class Emulated:
 @pytest.fixture(scope="module")
 def gcc():
     return Emulated("gcc", "hotheap_shared", "walk_test", "vector_frame", "stack_table_test",
-                    "stacks_workload", "alloc_contract", "alloc_model", "heap_known", "server")
+                    "stacks_workload", "alloc_contract", "alloc_model", "heap_known", "server",
+                    "lazy_calls")
 
 
 @pytest.fixture(scope="module")
@@ -105,6 +106,13 @@ def test_the_diff_of_two_dumps_shows_the_leak(gcc, page_size, tmp_path):
     assert "open_session" in rows_by_name(report("diff", first, last))
     assert "open_session" in hotheap("graph", "-o", "-", "--format=dot", "--base", first,
                                      last).stdout
+
+
+def test_stacks_go_on_beyond_the_lazy_binder(gcc, tmp_path):
+    gcc.preloaded("lazy_calls", LD_BIND_NOT=1, CPUPROFILE=tmp_path / "cpu")
+    rows = rows_by_name(report("top", "--value", "samples", tmp_path / "cpu"))
+    caller = rows["call_libc"]
+    assert rows["main"]["cum"] > caller["cum"] / 2 > caller["flat"]
 
 
 def test_a_small_program_gets_exact_numbers(gcc, tmp_path):
