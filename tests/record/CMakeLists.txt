@@ -16,4 +16,5 @@ hotheap_test_program(record_agent ${PROJECT_SOURCE_DIR}/docs/examples/agent.c)
 target_link_libraries(record_agent PRIVATE hotheap_collector)
 
 hotheap_unit_test(record_collector SOURCES collector_test.c LIBRARIES hotheap_collector)
+hotheap_unit_test(record_signing SOURCES signing_test.c LIBRARIES hotheap_tool)
 hotheap_fuzzer(fuzz_jit_map)

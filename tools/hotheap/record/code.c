@@ -172,6 +172,8 @@ static void read_elf(struct code *code, struct code_file *file, struct elf_file 
     if (elf->build_id)
         file->module.build_id = g_string_chunk_insert(code->strings, elf->build_id);
     file->image = image_read(elf);
+    if (!file->inode)
+        image_find_trampoline(file->image, elf);
     file->symbols = symbolizer_module(code->symbolizer, elf->path, elf->build_id);
     elf_file_close(elf);
 }

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "record/signing.h"
 #include "symbol/unwind_entries.h"
 
 // No process has memory here. A file that is not relocatable keeps its true addresses, which its
@@ -24,6 +25,7 @@ struct image {
     uint64_t base;
     GArray *segments;    // GElf_Phdr of type PT_LOAD
     struct ranges stubs; // file offsets
+    uint64_t trampoline; // a file offset, or 0
     GByteArray *tables;  // .eh_frame and a sorted table of its entries
     uint64_t tables_address, table_base, table_address, entry_count;
 };
@@ -99,6 +101,29 @@ static void find_stubs(struct image *image, const struct elf_file *file) {
     ranges_sort(&image->stubs);
 }
 
+static void erase_signing_marks(struct image *image, const struct elf_file *file) {
+    GElf_Shdr header;
+    if (!gelf_getshdr(elf_file_section(file, ".eh_frame"), &header))
+        return;
+    struct ranges functions = unwind_entries_read(file);
+    for (size_t i = 0; i < functions.count; i++) {
+        uint64_t offset = header.sh_addr + functions.ranges[i].item - image->tables_address;
+        if (offset < image->tables->len)
+            signing_erase_marks(image->tables->data + offset, image->tables->len - offset);
+    }
+    ranges_clear(&functions);
+}
+
+void image_find_trampoline(struct image *image, const struct elf_file *vdso) {
+    static const uint32_t code[] = {0xd2801168, 0xd4000001}; // mov x8, #139; svc #0
+    size_t size;
+    const char *bytes = elf_rawfile(vdso->elf, &size);
+    if (bytes && vdso->header.e_machine == EM_AARCH64) {
+        const char *found = memmem(bytes, size, code, sizeof code);
+        image->trampoline = found ? found - bytes : 0;
+    }
+}
+
 struct image *image_read(const struct elf_file *file) {
     struct image *image = g_new(struct image, 1);
     *image = (struct image){
@@ -115,6 +140,8 @@ struct image *image_read(const struct elf_file *file) {
     }
     if (header.p_type == PT_NULL || !use_header(image, file, &header))
         use_section(image, file);
+    if (file->header.e_machine == EM_AARCH64)
+        erase_signing_marks(image, file);
     find_stubs(image, file);
     return image;
 }
@@ -137,6 +164,11 @@ uint64_t image_address(const struct image *image, uint64_t file_offset) {
 
 bool image_is_stub(const struct image *image, uint64_t file_offset) {
     return ranges_find(&image->stubs, file_offset) != NULL;
+}
+
+bool image_is_trampoline(const struct image *image, uint64_t file_offset) {
+    // From the byte before it, where a call that returned there would end, to its system call.
+    return image->trampoline && file_offset - (image->trampoline - 1) <= 1 + sizeof(uint32_t);
 }
 
 bool image_table(const struct image *image, unw_dyn_info_t *table) {

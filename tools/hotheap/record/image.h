@@ -18,6 +18,10 @@ uint64_t image_address(const struct image *image, uint64_t file_offset); // 0 if
 // Whether the offset is in the PLT, for which some linkers write no unwind tables.
 bool image_is_stub(const struct image *image, uint64_t file_offset);
 
+// The code that a signal handler returns to. On aarch64 it is in the vDSO, without tables.
+void image_find_trampoline(struct image *image, const struct elf_file *vdso);
+bool image_is_trampoline(const struct image *image, uint64_t file_offset);
+
 // The search table for libunwind. False if the file has none.
 bool image_table(const struct image *image, unw_dyn_info_t *table);
 

@@ -21,8 +21,7 @@ static inline int register_number(int position) {
 #elif defined(__aarch64__)
 
 #define SAMPLED_REGISTER_MASK 0x1ffffffffull
-// A signed return address has its signature above these bits. libunwind 1.6 rejects the tables of
-// functions that sign it, so their frame pointers are followed.
+// A signed return address has its signature above these bits.
 #define RETURN_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 enum { REGISTER_COUNT = 33, REGISTER_FP = UNW_AARCH64_X29, REGISTER_PC = UNW_AARCH64_PC };
 

@@ -1,5 +1,6 @@
 #include "record/unwinder.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "record/registers.h"
@@ -19,6 +20,7 @@ struct unwinder {
     const struct image *image;            // of the site in hand
     const struct sample_fields *sample;
     uint64_t stack_address;
+    bool followed_fp; // in the last step
 };
 
 static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *procedure,
@@ -108,6 +110,9 @@ static void find_rule(const struct unwinder *walking, struct site *site) {
     if (site->rule.known || !site->image)
         return;
     site->rule.known = true;
+    site->rule.is_signal_frame = image_is_trampoline(site->image, site->frame.offset);
+    if (site->rule.is_signal_frame)
+        return;
     struct unwinder unwinder = *walking;
     unwinder.image = site->image;
     struct rule_search search = {image_address(site->image, site->frame.offset), &site->rule};
@@ -124,7 +129,9 @@ static void find_rule(const struct unwinder *walking, struct site *site) {
 static void settle(struct unwinder *unwinder, unw_cursor_t *cursor) {
     unw_word_t values[REGISTER_COUNT];
     for (int number = 0; number < REGISTER_COUNT; number++) {
-        if (unw_get_reg(cursor, number == REGISTER_PC ? UNW_REG_IP : number, &values[number]) != 0)
+        // On aarch64, UNW_REG_IP is the number of the link register, which cannot be asked for.
+        if ((number == UNW_REG_IP && number != REGISTER_PC) ||
+            unw_get_reg(cursor, number == REGISTER_PC ? UNW_REG_IP : number, &values[number]) != 0)
             values[number] = unwinder->registers[number];
     }
     memcpy(unwinder->registers, values, sizeof values);
@@ -143,6 +150,7 @@ static enum step step_by_frame_pointer(struct unwinder *unwinder, unw_cursor_t *
         !stack_word(unwinder, frame + sizeof frame, &registers[REGISTER_PC]))
         return STEP_FAILED;
     registers[UNW_REG_SP] = frame + 2 * sizeof frame;
+    unwinder->followed_fp = true;
     unw_init_remote(cursor, unwinder->space, unwinder);
     return STEP_TO_CALLER;
 }
@@ -156,20 +164,76 @@ static enum step step_out_of_stub(struct unwinder *unwinder, unw_cursor_t *curso
         return STEP_FAILED;
     registers[UNW_REG_SP] += sizeof *registers;
 #else
+    if (registers[REGISTER_PC] == registers[UNW_AARCH64_X30])
+        return STEP_FAILED;
     registers[REGISTER_PC] = registers[UNW_AARCH64_X30];
 #endif
     unw_init_remote(cursor, unwinder->space, unwinder);
     return STEP_TO_CALLER;
 }
 
+#if defined(__aarch64__)
+// The kernel's signal frame has the registers in the same order as a sample.
+static enum step step_over_signal(struct unwinder *unwinder, unw_cursor_t *cursor) {
+    unw_word_t saved;
+    unw_get_reg(cursor, UNW_REG_SP, &saved);
+    saved += sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs);
+    for (int number = 0; number < REGISTER_COUNT; number++)
+        if (!stack_word(unwinder, saved + number * sizeof saved, &unwinder->registers[number]))
+            return STEP_FAILED;
+    unw_init_remote(cursor, unwinder->space, unwinder);
+    return STEP_TO_CALLER;
+}
+
+// A frame may go on above its record, so a frame pointer gives only a bound for the caller's stack
+// pointer. The true one follows from where the caller's rule puts its own record.
+static void correct_sp(struct unwinder *unwinder, unw_cursor_t *cursor, void *state) {
+    unw_cursor_t trial = *cursor;
+    unw_save_loc_t record;
+    if (unw_apply_reg_state(&trial, state) <= 0 ||
+        unw_get_save_loc(&trial, REGISTER_FP, &record) != 0 || record.type != UNW_SLT_MEMORY)
+        return;
+    uint64_t missing = unwinder->registers[REGISTER_FP] - record.u.addr;
+    if (missing < unwinder->sample->stack_bytes) {
+        unwinder->registers[UNW_REG_SP] += missing;
+        unw_init_remote(cursor, unwinder->space, unwinder);
+    }
+}
+
+// The lazy binder's tables omit the two words that a stub has pushed for it. Only there is the
+// return address above the frame.
+static void pop_binders_words(struct unwinder *unwinder, unw_cursor_t *cursor) {
+    unw_save_loc_t link;
+    unw_word_t sp;
+    unw_get_save_loc(cursor, UNW_AARCH64_X30, &link);
+    unw_get_reg(cursor, UNW_REG_SP, &sp);
+    if (link.type != UNW_SLT_MEMORY || link.u.addr != sp + sizeof sp)
+        return;
+    settle(unwinder, cursor);
+    unwinder->registers[UNW_REG_SP] += 2 * sizeof sp;
+    unw_init_remote(cursor, unwinder->space, unwinder);
+}
+#endif
+
 static enum step step(struct unwinder *unwinder, unw_cursor_t *cursor, struct site *site) {
     unwinder->image = site->image;
     find_rule(unwinder, site);
+#if defined(__aarch64__)
+    if (unwinder->followed_fp && site->rule.state)
+        correct_sp(unwinder, cursor, site->rule.state);
+    unwinder->followed_fp = false;
+    if (site->rule.is_signal_frame && !site->rule.state)
+        return step_over_signal(unwinder, cursor);
+#endif
     if (!site->rule.state)
         return site->image && image_is_stub(site->image, site->frame.offset)
                    ? step_out_of_stub(unwinder, cursor)
                    : step_by_frame_pointer(unwinder, cursor);
     int result = unw_apply_reg_state(cursor, site->rule.state);
+#if defined(__aarch64__)
+    if (result > 0)
+        pop_binders_words(unwinder, cursor);
+#endif
     return result > 0 ? STEP_TO_CALLER : result == 0 ? STEP_AT_ROOT : STEP_FAILED;
 }
 
@@ -199,6 +263,7 @@ bool unwinder_walk(struct unwinder *unwinder, struct process *process,
     for (int position = 0; position < REGISTER_COUNT; position++)
         unwinder->registers[register_number(position)] = sample->registers[position];
     unwinder->sample = sample;
+    unwinder->followed_fp = false;
     unwinder->stack_address = unwinder->registers[UNW_REG_SP];
 
     struct site *site = process_site(process, unwinder->registers[REGISTER_PC], true);
