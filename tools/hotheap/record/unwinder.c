@@ -129,11 +129,13 @@ static void find_rule(const struct unwinder *walking, struct site *site) {
 static void settle(struct unwinder *unwinder, unw_cursor_t *cursor) {
     unw_word_t values[REGISTER_COUNT];
     for (int number = 0; number < REGISTER_COUNT; number++) {
-        // On aarch64, UNW_REG_IP is the number of the link register, which cannot be asked for.
-        if ((number == UNW_REG_IP && number != REGISTER_PC) ||
-            unw_get_reg(cursor, number == REGISTER_PC ? UNW_REG_IP : number, &values[number]) != 0)
+        if (unw_get_reg(cursor, number == REGISTER_PC ? UNW_REG_IP : number, &values[number]) != 0)
             values[number] = unwinder->registers[number];
     }
+#if defined(__aarch64__)
+    // Its number is UNW_REG_IP, so libunwind has answered with the program counter.
+    values[UNW_AARCH64_X30] = unwinder->registers[UNW_AARCH64_X30];
+#endif
     memcpy(unwinder->registers, values, sizeof values);
     unw_init_remote(cursor, unwinder->space, unwinder);
 }
