@@ -16,11 +16,15 @@ void hh_huge_populate(char *start) {
     hh_huge_withdraw(start, HH_HUGE_PAGE);
 }
 
+bool hh_huge_offer_within(const char *start, const char *end) {
+    uintptr_t low = hh_align_up((uintptr_t)start, HH_HUGE_PAGE);
+    uintptr_t high = (uintptr_t)end & ~(HH_HUGE_PAGE - 1);
+    return low < high && hh_advise((void *)low, high - low, MADV_HUGEPAGE);
+}
+
 bool hh_huge_offer(char *start, size_t bytes) {
-    uintptr_t low = hh_align_up((uintptr_t)start + SMALL_ENDS, HH_HUGE_PAGE);
-    uintptr_t high = ((uintptr_t)start + bytes - SMALL_ENDS) & ~(HH_HUGE_PAGE - 1);
-    return low < high && hh_mapped_bytes(HH_USE_HEAP) <= LARGEST_HEAP_FOR_OFFERS &&
-           hh_advise((void *)low, high - low, MADV_HUGEPAGE);
+    return hh_mapped_bytes(HH_USE_HEAP) <= LARGEST_HEAP_FOR_OFFERS &&
+           hh_huge_offer_within(start + SMALL_ENDS, start + bytes - SMALL_ENDS);
 }
 
 void hh_huge_withdraw(char *start, size_t bytes) {

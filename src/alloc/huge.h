@@ -10,6 +10,8 @@
 // Backs one huge page's worth now, with small pages if a huge one is refused.
 void hh_huge_populate(char *start);
 
+// Lets the huge pages that lie wholly in a range fault in as such. True if there are any.
+bool hh_huge_offer_within(const char *start, const char *end);
 // Lets the middle of a large block in a region fault in as huge pages. True if it has a middle.
 bool hh_huge_offer(char *start, size_t bytes);
 // Undoes that around a range that is being purged, or khugepaged would fill it again.

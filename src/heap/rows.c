@@ -4,7 +4,6 @@
 #include "base/memory.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #define SHARD_BYTES_PER_ROW (sizeof(struct hh_counts) + sizeof(struct hh_moments))
 #define ENTRY_BYTES_PER_ROW (sizeof(struct hh_row_entry) + sizeof(struct hh_row_snapshot))
@@ -14,10 +13,8 @@ struct hh_rows hh_rows = {.first = 1, .end = 1};
 // Large tables that will be filled are spared page faults and TLB misses.
 static void *make_table(size_t bytes) {
     char *table = hh_permanent(bytes, HH_USE_PROFILER);
-    uintptr_t low = hh_align_up((uintptr_t)table, HH_HUGE_PAGE);
-    uintptr_t high = ((uintptr_t)table + bytes) & ~(HH_HUGE_PAGE - 1);
-    if (table && low < high && bytes >= 2 * HH_HUGE_PAGE)
-        hh_advise((void *)low, high - low, MADV_HUGEPAGE);
+    if (table && bytes >= 2 * HH_HUGE_PAGE)
+        hh_huge_offer_within(table, table + bytes);
     return table;
 }
 
