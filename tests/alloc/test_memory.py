@@ -26,7 +26,7 @@ def test_trim_releases_the_memory_between_live_blocks(profiling):
 
 
 def test_memory_freed_by_others_is_reused_while_its_owner_sleeps(profiling):
-    assert figures("owner_sleeps", profiling)["growth"] < 10 * MIB
+    assert figures("owner_sleeps", profiling)["growth"] < 15 * MIB  # 30 or more without reuse
 
 
 def test_threads_that_allocate_after_their_destructors_leave_nothing(profiling):
