@@ -1,25 +1,22 @@
 // What the programs here share. Each prints facts, one a line, for the tests to compare.
 #pragma once
 
+#include "cpu_time.h"
 #include "scenario.h"
 
 #include <stdint.h>
-#include <time.h>
 
 #define NAMED __attribute__((noinline, unused)) static
 #define FACT(expression) printf("%s = %lld\n", #expression, (long long)(expression))
 #define MIB ((size_t)1 << 20)
 
 static inline int64_t milliseconds_on(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return nanoseconds_on(clock) / 1000000;
 }
 
 // Uses this much of the thread's CPU time.
 NAMED void spin(int milliseconds) {
-    int64_t end = milliseconds_on(CLOCK_THREAD_CPUTIME_ID) + milliseconds;
-    while (milliseconds_on(CLOCK_THREAD_CPUTIME_ID) < end)
+    FOR_CPU_MILLISECONDS (milliseconds)
         for (volatile int i = 0; i < 50000; i++)
             continue;
 }

@@ -1,8 +1,9 @@
 // Allocates and computes known amounts in known functions.
+#include "cpu_time.h"
+
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #define NAMED __attribute__((noinline))
 
@@ -31,7 +32,7 @@ NAMED void serve(int count) {
 }
 
 NAMED void spin(double seconds) {
-    for (clock_t end = clock() + (clock_t)(seconds * CLOCKS_PER_SEC); clock() < end;)
+    FOR_CPU_MILLISECONDS (seconds * 1000)
         for (volatile int i = 0; i < 1000000; i++) {
         }
 }

@@ -5,6 +5,7 @@ target_compile_options(process_plugin PRIVATE -g -fno-builtin)
 
 add_library(process_steps OBJECT actor.c bare.c steps_faults.c steps_life.c steps_signals.c
             steps_stacks.c steps_stress.c)
+target_include_directories(process_steps PRIVATE ..)
 target_link_libraries(process_steps PUBLIC m)
 set_source_files_properties(bare.c PROPERTIES COMPILE_OPTIONS
                             "-fno-asynchronous-unwind-tables;-fno-unwind-tables;-fomit-frame-pointer")

@@ -1,4 +1,5 @@
 #include "actor.h"
+#include "cpu_time.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -53,14 +54,8 @@ void pause_for(long milliseconds) {
     }
 }
 
-static long thread_microseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
 void spin(long milliseconds) {
-    for (long end = thread_microseconds() + milliseconds * 1000; thread_microseconds() < end;)
+    FOR_CPU_MILLISECONDS (milliseconds)
         for (volatile int i = 0; i < 20000; i++) {
         }
 }

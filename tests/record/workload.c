@@ -1,4 +1,6 @@
 // Does the steps on its command line, each `NAME AMOUNT`. Times are milliseconds of CPU.
+#include "cpu_time.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -16,19 +18,10 @@
 
 static volatile uint64_t sink;
 
-static long used_microseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
-#define FOR_MILLISECONDS(amount)                                                                   \
-    for (long end = used_microseconds() + (amount)*1000; used_microseconds() < end;)
-
 // A macro, so that the time is the caller's own.
 #define BURN(amount)                                                                               \
-    FOR_MILLISECONDS(amount)                                                                       \
-    for (int i = 0; i < 100000; i++)                                                               \
+    FOR_CPU_MILLISECONDS (amount)                                                                  \
+        for (int i = 0; i < 100000; i++)                                                           \
     sink += __LINE__
 
 KEPT void heavy(long amount) {
@@ -107,20 +100,20 @@ KEPT void signalled(long times) {
 
 // Spends its time in prologues, epilogues, the PLT, libc and the vDSO.
 KEPT void calls(long amount) {
-    FOR_MILLISECONDS(amount)
-    for (int i = 0; i < 1000; i++) {
-        char text[32];
-        struct timespec now;
-        clock_gettime(CLOCK_MONOTONIC, &now);
-        sink += snprintf(text, sizeof text, "%ld", now.tv_nsec) + strtol(text, NULL, 10);
-    }
+    FOR_CPU_MILLISECONDS (amount)
+        for (int i = 0; i < 1000; i++) {
+            char text[32];
+            struct timespec now;
+            clock_gettime(CLOCK_MONOTONIC, &now);
+            sink += snprintf(text, sizeof text, "%ld", now.tv_nsec) + strtol(text, NULL, 10);
+        }
 }
 
 KEPT void in_kernel(long amount) {
     static char buffer[1 << 20];
     int zero = open("/dev/zero", O_RDONLY);
-    FOR_MILLISECONDS(amount)
-    sink += read(zero, buffer, sizeof buffer);
+    FOR_CPU_MILLISECONDS (amount)
+        sink += read(zero, buffer, sizeof buffer);
 }
 
 // void generated(long spins, void (*helper)(long), long argument): with a frame pointer and no
@@ -157,8 +150,8 @@ KEPT void run_generated(long amount, const char *before, const char *after) {
     if (before)
         dprintf(map, "%lx %zx %s\n", (uintptr_t)code, sizeof generated, before);
     void (*function)(long, void (*)(long), long) = (void (*)(long, void (*)(long), long))code;
-    FOR_MILLISECONDS(amount / 2)
-    function(200000, light, 0);
+    FOR_CPU_MILLISECONDS (amount / 2)
+        function(200000, light, 0);
     function(1, middle, amount / 2);
     if (after)
         dprintf(map, "%p %#zx %s\n", (void *)code, sizeof generated, after);

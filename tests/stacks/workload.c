@@ -3,6 +3,7 @@
 // `stacks_workload deny_perf|deny_proc COMMAND...` runs a command without perf events or /proc's
 // links.
 #include "base/clock.h"
+#include "cpu_time.h"
 #include "scenario.h"
 
 #include <dlfcn.h>
@@ -23,7 +24,7 @@ static uint64_t used(void) {
 }
 
 static void burn(uint64_t time) {
-    for (uint64_t end = used() + time; used() < end;)
+    FOR_CPU_NANOSECONDS (time)
         for (volatile int i = 0; i < 20000; i++) {
         }
 }
@@ -61,7 +62,7 @@ static HH_NOINLINE void in_kernel(void) {
     static char buffer[256 * 1024];
     int zeros = open("/dev/zero", O_RDONLY);
     uint64_t start = used();
-    while (used() - start < 3 * unit)
+    FOR_CPU_NANOSECONDS (3 * unit)
         for (int i = 0; i < 16; i++)
             if (read(zeros, buffer, sizeof buffer) < 0)
                 abort();

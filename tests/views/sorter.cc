@@ -1,4 +1,6 @@
 // Spends its time in libc, the C++ library and the allocator, all called from one function.
+#include "cpu_time.h"
+
 #include <algorithm>
 #include <ctime>
 #include <string>
@@ -15,7 +17,7 @@ static volatile size_t result;
 }
 
 int main() {
-    while (clock() < CLOCKS_PER_SEC / 2)
+    FOR_CPU_MILLISECONDS (500)
         for (int i = 0; i < 100; i++)
             sort_words();
 }

@@ -1,6 +1,7 @@
 // With LD_BIND_NOT, spends nearly all of its time in the lazy binder.
+#include "cpu_time.h"
+
 #include <stdlib.h>
-#include <time.h>
 
 static volatile int sink;
 
@@ -10,6 +11,6 @@ static __attribute__((noinline)) void call_libc(void) {
 }
 
 int main(void) {
-    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 2;)
+    FOR_CPU_MILLISECONDS (500)
         call_libc();
 }
