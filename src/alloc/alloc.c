@@ -2,6 +2,7 @@
 
 #include "alloc/bin.h"
 #include "alloc/fast.h"
+#include "alloc/filling.h"
 #include "alloc/large.h"
 #include "alloc/misuse.h"
 #include "alloc/observer.h"
@@ -190,6 +191,8 @@ bool hh_release(void *block, const struct hh_caller *caller) {
         watching->releasing(block, caller);
     if (note)
         forget(note);
+    if (HH_UNLIKELY(page->block_size > HH_BUFFER_MIN) && page->region)
+        hh_filling_observe(block, page->block_size);
     if (HH_LIKELY(page->shelf))
         cache_block(page, block);
     else

@@ -22,9 +22,10 @@ bool hh_huge_offer_within(const char *start, const char *end) {
     return low < high && hh_advise((void *)low, high - low, MADV_HUGEPAGE);
 }
 
-bool hh_huge_offer(char *start, size_t bytes) {
+bool hh_huge_offer(char *start, size_t bytes, bool ends_too) {
+    size_t margin = ends_too ? 0 : SMALL_ENDS;
     return hh_mapped_bytes(HH_USE_HEAP) <= LARGEST_HEAP_FOR_OFFERS &&
-           hh_huge_offer_within(start + SMALL_ENDS, start + bytes - SMALL_ENDS);
+           hh_huge_offer_within(start + margin, start + bytes - margin);
 }
 
 void hh_huge_withdraw(char *start, size_t bytes) {

@@ -12,8 +12,8 @@ void hh_huge_populate(char *start);
 
 // Lets the huge pages that lie wholly in a range fault in as such. True if there are any.
 bool hh_huge_offer_within(const char *start, const char *end);
-// Lets the middle of a large block in a region fault in as huge pages. True if it has a middle.
-bool hh_huge_offer(char *start, size_t bytes);
+// The same for a large block in a region: for its middle only, unless `ends_too`.
+bool hh_huge_offer(char *start, size_t bytes, bool ends_too);
 // Undoes that around a range that is being purged, or khugepaged would fill it again.
 void hh_huge_withdraw(char *start, size_t bytes);
 

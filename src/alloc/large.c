@@ -1,5 +1,6 @@
 #include "alloc/large.h"
 
+#include "alloc/filling.h"
 #include "alloc/mapping.h"
 #include "alloc/metadata.h"
 #include "alloc/page_map.h"
@@ -22,8 +23,9 @@ static void set_entry(const struct hh_page *page, struct hh_page *entry) {
 
 static bool place(struct hh_page *page, size_t alignment, bool zeroed) {
     if (page->block_size <= HH_STORE_MAX && alignment <= HH_HUGE_PAGE) {
+        enum hh_take use = hh_filling_expected(page->block_size) ? HH_TAKE_TO_FILL : HH_TAKE_PLAIN;
         struct hh_run run =
-            hh_store_take(page->block_size, alignment, zeroed ? HH_TAKE_ZEROED : HH_TAKE_PLAIN);
+            hh_store_take(page->block_size, alignment, zeroed ? HH_TAKE_ZEROED : use);
         page->blocks = run.start;
         page->region = run.region;
     }

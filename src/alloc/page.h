@@ -1,5 +1,5 @@
 // A page is a run of slices that holds the blocks of one class, or one large block. Its record is
-// kept elsewhere, so the allocator never reads or writes the memory of a block, even a free one.
+// kept elsewhere, so nothing that a program writes in a block, even a free one, can corrupt it.
 #pragma once
 
 #include "alloc/size_class.h"

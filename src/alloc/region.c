@@ -95,9 +95,11 @@ struct hh_run hh_regions_last_dirty(size_t *slices) {
     if (!last)
         return (struct hh_run){0};
     size_t end = hh_bits_last(last->bits[HH_DIRTY], last->slices, true);
-    size_t length = end - hh_bits_last(last->bits[HH_DIRTY], end, false);
-    *slices = HH_MIN(*slices, length);
-    return (struct hh_run){last->start + (end - *slices) * HH_SLICE, last};
+    size_t first = hh_bits_last(last->bits[HH_DIRTY], end, false);
+    // A cut within a huge page would break it up, and free none of it until memory is short.
+    first = HH_MAX(first, (end - HH_MIN(end, *slices)) & ~(HH_HUGE_PAGE / HH_SLICE - 1));
+    *slices = end - first;
+    return (struct hh_run){last->start + first * HH_SLICE, last};
 }
 
 static size_t first_slice(struct hh_run run) {

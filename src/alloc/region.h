@@ -35,7 +35,8 @@ bool hh_region_add(size_t slices);
 bool hh_regions_drop_unused(void);
 
 struct hh_run hh_regions_find(enum hh_slice_set set, size_t slices, size_t alignment);
-// The last run of dirty slices, cut to `*slices` at most; sets that to its length.
+// The last run of dirty slices, cut to `*slices` or up to a huge page more; sets that to its
+// length.
 struct hh_run hh_regions_last_dirty(size_t *slices);
 
 bool hh_run_is_free(struct hh_run run, size_t slices);

@@ -1,5 +1,6 @@
 #include "alloc/shelf.h"
 
+#include "alloc/filling.h"
 #include "alloc/guard.h"
 #include "alloc/misuse.h"
 #include "alloc/page_map.h"
@@ -118,9 +119,9 @@ size_t hh_shelf_borrow(const struct hh_shelf *shelf, void **out, size_t wanted) 
 }
 
 size_t hh_shelf_take_fresh(struct hh_shelf *shelf, void **out, size_t wanted) {
-    // Buffers of many kilobytes are often touched only in part, so they never earn huge pages.
     size_t size = hh_classes.size[shelf->size_class];
-    bool will_fill = size <= 16 * HH_KIB && HH_LOAD(shelf->lent) * size >= HH_SLICE / 2;
+    bool will_fill = size > HH_BUFFER_MIN ? hh_filling_expected(size)
+                                          : HH_LOAD(shelf->lent) * size >= HH_SLICE / 2;
     struct hh_page *page = hh_page_new(shelf, shelf->size_class, shelf->sampled, will_fill);
     if (!page)
         return 0;

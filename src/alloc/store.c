@@ -1,5 +1,6 @@
 #include "alloc/store.h"
 
+#include "alloc/filling.h"
 #include "alloc/guard.h"
 #include "alloc/retention.h"
 #include "alloc/tuning.h"
@@ -12,12 +13,14 @@
 // Any kind of page may be cut from a huge one, also one that stays mostly untouched. So the next
 // must be earned by this much in filled pages.
 #define FILLED_PER_HUGE_PAGE (HH_HUGE_PAGE / 4 * 3)
+// A longer run would leave too much of a huge page over, if each began one.
+#define LONGEST_IN_HUGE_PAGE (HH_HUGE_PAGE / 4)
 #define HUGE_SLICES (HH_HUGE_PAGE / HH_SLICE)
 
 struct hh_lock hh_store_lock;
 
 // In bytes. Written under the lock.
-static _Atomic size_t used, dirty;
+static _Atomic size_t used, dirty, growth;
 static size_t grown_to_fill, filled_since_huge_page;
 
 static size_t claim(struct hh_run run, size_t bytes) {
@@ -70,16 +73,26 @@ static struct hh_run find_free(size_t bytes, size_t step) {
     return run;
 }
 
+// Backs a huge page, of which `spare` is the free part. Drops the lock for the kernel's work.
+static void populate(char *huge_page, struct hh_run spare, size_t spare_bytes) {
+    size_t fresh = spare_bytes - claim(spare, spare_bytes);
+    hh_leave(&hh_store_lock);
+    hh_huge_populate(huge_page);
+    hh_enter(&hh_store_lock);
+    release(spare, spare_bytes, true);
+    HH_ADD_ALONE(growth, fresh);
+    hh_retention_grew(fresh);
+}
+
+static bool huge_pages_pay(size_t more_to_fill) {
+    return (grown_to_fill += more_to_fill) > BIG_HEAP &&
+           HH_LOAD(hh_tuning.retention) != HH_RETAIN_NONE;
+}
+
 static struct hh_run grow_by_huge_page(size_t bytes) {
     struct hh_run run = hh_regions_find(HH_FREE, HUGE_SLICES, HUGE_SLICES);
-    if (run.start) {
-        size_t fresh = HH_HUGE_PAGE - claim(run, HH_HUGE_PAGE);
-        hh_leave(&hh_store_lock);
-        hh_huge_populate(run.start);
-        hh_enter(&hh_store_lock);
-        release(run, HH_HUGE_PAGE, true);
-        hh_retention_grew(fresh);
-    }
+    if (run.start)
+        populate(run.start, run, HH_HUGE_PAGE);
     return run.start ? run : find_free(bytes, 1);
 }
 
@@ -89,9 +102,8 @@ static struct hh_run find(size_t bytes, size_t alignment, enum hh_take purpose) 
     filled_since_huge_page += purpose == HH_TAKE_TO_FILL ? bytes : 0;
     if (run.start)
         return run;
-    if (purpose == HH_TAKE_TO_FILL && (grown_to_fill += bytes) > BIG_HEAP &&
-        filled_since_huge_page >= FILLED_PER_HUGE_PAGE &&
-        HH_LOAD(hh_tuning.retention) != HH_RETAIN_NONE) {
+    if (purpose == HH_TAKE_TO_FILL && bytes <= LONGEST_IN_HUGE_PAGE && huge_pages_pay(bytes) &&
+        filled_since_huge_page >= FILLED_PER_HUGE_PAGE) {
         filled_since_huge_page = 0;
         return grow_by_huge_page(bytes);
     }
@@ -102,34 +114,36 @@ static struct hh_run find(size_t bytes, size_t alignment, enum hh_take purpose) 
 static size_t use(struct hh_run run, size_t bytes) {
     size_t fresh = bytes - claim(run, bytes);
     HH_ADD_ALONE(used, bytes);
+    HH_ADD_ALONE(growth, fresh);
     if (fresh)
         purge_for_growth(fresh);
     return fresh;
 }
 
-// Whether its last user left a long run mostly zero. Those pages are then unlikely to be resident,
-// and writing zeros would make them so.
-static bool was_sparse(const char *start, size_t bytes) {
-    enum { PROBES = 4, PROBE_BYTES = 4 * HH_KIB };
-    unsigned blank = 0;
-    for (size_t i = 0; bytes >= HH_MIB && i < PROBES; i++) {
-        const char *probe = start + bytes / PROBES * i + bytes / PROBES / 4;
-        blank += !*probe && memcmp(probe, probe + 1, PROBE_BYTES - 1) == 0;
-    }
-    return blank > PROBES / 2;
+// Lets a long run fault in as huge pages to its very end, where that takes only free slices along.
+static void back_to_the_end(struct hh_run run, size_t bytes) {
+    struct hh_run rest = {run.start + bytes, run.region};
+    char *last = (char *)((uintptr_t)rest.start & ~(HH_HUGE_PAGE - 1));
+    size_t rest_bytes = (size_t)(last + HH_HUGE_PAGE - rest.start);
+    if (last >= run.start && last < rest.start && hh_run_is_free(rest, rest_bytes / HH_SLICE))
+        populate(last, rest, rest_bytes);
 }
 
 struct hh_run hh_store_take(size_t bytes, size_t alignment, enum hh_take purpose) {
     hh_enter(&hh_store_lock);
     struct hh_run run = within_limit(bytes) ? find(bytes, alignment, purpose) : (struct hh_run){0};
     size_t fresh = run.start ? use(run, bytes) : bytes;
+    bool wholly_huge = purpose == HH_TAKE_TO_FILL && bytes > LONGEST_IN_HUGE_PAGE && run.start &&
+                       fresh && huge_pages_pay(fresh);
+    if (wholly_huge)
+        back_to_the_end(run, bytes);
     hh_leave(&hh_store_lock);
-    if (purpose == HH_TAKE_ZEROED && !fresh && !was_sparse(run.start, bytes))
+    if (purpose == HH_TAKE_ZEROED && !fresh && !hh_was_sparse(run.start, bytes))
         memset(run.start, 0, bytes);
     else if (purpose == HH_TAKE_ZEROED && fresh < bytes)
         hh_clear(run.start, bytes);
-    else if (purpose == HH_TAKE_PLAIN && run.start && fresh >= HH_HUGE_PAGE &&
-             hh_huge_offer(run.start, bytes))
+    else if (purpose != HH_TAKE_ZEROED && run.start && (wholly_huge || fresh >= HH_HUGE_PAGE) &&
+             hh_huge_offer(run.start, bytes, wholly_huge))
         run.region->huge_pages_offered = true;
     return run;
 }
@@ -182,6 +196,10 @@ bool hh_store_shrink(void) {
     bool dropped = hh_regions_drop_unused();
     hh_leave(&hh_store_lock);
     return dropped;
+}
+
+size_t hh_store_growth(void) {
+    return HH_LOAD(growth);
 }
 
 size_t hh_store_used_bytes(void) {

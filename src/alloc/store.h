@@ -31,5 +31,7 @@ size_t hh_store_purge(size_t bytes);
 // Gives up all spare address space, after a mapping has failed. False if there was none.
 bool hh_store_shrink(void);
 
+// All the memory that was ever taken fresh.
+size_t hh_store_growth(void);
 size_t hh_store_used_bytes(void);
 size_t hh_store_dirty_bytes(void);

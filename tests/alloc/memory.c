@@ -203,6 +203,36 @@ static void sparse_among_dense(void) {
     printf("growth %ld\n", resident() - before);
 }
 
+// The program fills and frees some buffers, and then keeps many of that size that it barely uses.
+static void sparse_after_filled(void) {
+    for (size_t size = 40UL * KIB; size < 8UL * MIB; size *= 5) {
+        size_t count = 16UL * MIB / size;
+        for (size_t i = 0; i < count; i++)
+            blocks[i] = memset(malloc(size), 1, size);
+        while (count)
+            free(blocks[--count]);
+        malloc_trim(0);
+        long before = resident();
+        for (count = 200UL * MIB / size; count; count--)
+            *(char *)malloc(size) = 1;
+        printf("growth_%zu %ld\n", size,
+               resident() - before - (long)(200UL * MIB / size) * getpagesize() / KIB);
+    }
+}
+
+// Coroutine libraries forget to take the guards away, which does no harm in glibc's own mappings.
+static void stacks_freed_with_their_guards(void) {
+    size_t page = (size_t)getpagesize(), count = 0;
+    for (size_t size = 256UL * KIB; size <= 8UL * MIB; size *= 2, count++) {
+        char *stack = blocks[count] = aligned_alloc(page, size);
+        CHECK(mprotect(stack, page, PROT_NONE) == 0);
+        CHECK(mprotect(stack + size - page, page, PROT_NONE) == 0);
+    }
+    for (size_t i = 0; i < count; i++)
+        free(blocks[i]);
+    _exit(0);
+}
+
 static void sparse_blocks(void) {
     long before = resident();
     char *vast = calloc(4000, MIB);
@@ -318,4 +348,5 @@ SCENARIO_MAIN(SCENARIO(burst), SCENARIO(trim_between_survivors), SCENARIO(owner_
               SCENARIO(exhaustion), SCENARIO(unseen_threads), SCENARIO(idle_after_buffers),
               SCENARIO(idle_after_little_work), SCENARIO(idle_with_many_classes),
               SCENARIO(idle_with_survivors), SCENARIO(sparse_among_dense),
-              SCENARIO(resizing_at_the_limit))
+              SCENARIO(resizing_at_the_limit), SCENARIO(sparse_after_filled),
+              SCENARIO(stacks_freed_with_their_guards))

@@ -1,6 +1,8 @@
 // The allocator's arithmetic, against the obvious slow ways.
+#include "alloc/alloc.h"
 #include "alloc/bits.h"
 #include "alloc/fast.h"
+#include "alloc/filling.h"
 #include "base/random.h"
 
 #include <setjmp.h>
@@ -54,6 +56,44 @@ static void the_stride_test_is_exact_for_any_address(void **state) {
     }
 }
 
+static void a_page_knows_its_blocks_from_every_other_address(void **state) {
+    (void)state;
+    uint64_t random = 3;
+    for (size_t size_class = 1; size_class < HH_CLASS_COUNT; size_class++) {
+        struct hh_page *page = hh_page_new(NULL, size_class, false, false);
+        for (int trial = 0; trial < 4000; trial++) {
+            uint64_t offset = hh_random(&random) % (page->capacity + 2) * page->block_size;
+            offset += trial % 2 ? hh_random(&random) << hh_random(&random) % 64 : 0;
+            size_t index = offset % page->block_size ? SIZE_MAX : offset / page->block_size;
+            size_t found = hh_page_index(page, (void *)((uintptr_t)page->blocks + offset));
+            assert_int_equal(HH_MIN(found, page->capacity), HH_MIN(index, page->capacity));
+        }
+        hh_page_delete(page);
+    }
+}
+
+static void *buffer_of(size_t size, size_t written) {
+    return memset(hh_allocate(&(struct hh_request){.size = size}), 1, written);
+}
+
+static void only_sizes_that_were_filled_are_expected_to_be_and_not_for_ever(void **state) {
+    (void)state;
+    const size_t size = 3 * HH_MIB;
+    void *filled = buffer_of(size, size), *half = buffer_of(size, size / 2);
+    assert_false(hh_filling_expected(size));
+    hh_filling_observe(filled, size);
+    assert_true(hh_filling_expected(size));
+    assert_false(hh_filling_expected(size / 2) || hh_filling_expected(size * 2));
+    buffer_of(4 * size, 0);
+    assert_false(hh_filling_expected(size));
+
+    hh_filling_observe(filled, size);
+    assert_true(hh_filling_expected(size));
+    buffer_of(size, 0);
+    hh_filling_observe(half, size);
+    assert_false(hh_filling_expected(size));
+}
+
 static void bit_searches_agree_with_a_scan(void **state) {
     (void)state;
     enum { BITS = 300 };
@@ -86,6 +126,8 @@ int main(void) {
         cmocka_unit_test(each_size_gets_the_smallest_class_that_holds_it),
         cmocka_unit_test(an_aligned_request_gets_a_class_whose_blocks_are_all_aligned),
         cmocka_unit_test(the_stride_test_is_exact_for_any_address),
+        cmocka_unit_test(a_page_knows_its_blocks_from_every_other_address),
+        cmocka_unit_test(only_sizes_that_were_filled_are_expected_to_be_and_not_for_ever),
         cmocka_unit_test(bit_searches_agree_with_a_scan),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);

@@ -53,6 +53,14 @@ def test_huge_pages_are_not_spent_on_sparse_blocks(profiling):
     assert figures("sparse_among_dense", profiling)["growth"] < 40 * MIB
 
 
+def test_filled_buffers_vouch_for_few_sparse_ones(profiling):
+    assert max(figures("sparse_after_filled", profiling).values()) < 24 * MIB  # of 200
+
+
+def test_free_does_not_look_into_the_guards_of_a_stack():
+    assert figures("stacks_freed_with_their_guards", {}) == {}
+
+
 def test_untouched_pages_stay_unbacked(profiling):
     assert figures("sparse_blocks", profiling)["growth"] < 8 * MIB
     assert figures("reused_sparse_blocks", profiling)["growth"] < 8 * MIB
