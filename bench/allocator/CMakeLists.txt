@@ -1,7 +1,7 @@
 add_library(bench_support STATIC support.c)
 target_compile_options(bench_support PRIVATE -O2 -g)
 
-hotheap_bench_program(bench_workload workload.c small.c large.c threads.c)
+hotheap_bench_program(bench_workload workload.c small.c large.c threads.c held_back.c)
 hotheap_bench_program(bench_containers containers.cc)
 hotheap_bench_program(bench_footprint footprint.c)
 hotheap_bench_program(bench_dump_stall dump_stall.c)

@@ -39,6 +39,8 @@ static const struct {
     {"aligned", aligned_blocks},    {"threads-64", random_sizes_on_64_threads},
     {"churn", thread_churn},        {"fragment", fragmentation},
     {"start-up", process_start_up}, {"short-life", short_life},
+    {"batches", batches},           {"backlog", backlog},
+    {"shared-cache", shared_cache}, {"requests", requests},
 };
 
 static void *run(void *argument) {

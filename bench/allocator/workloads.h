@@ -24,3 +24,8 @@ void random_sizes_on_64_threads(size_t count);
 void hand_off(size_t count);
 void outliving_blocks(size_t count);
 void thread_churn(size_t count);
+
+void batches(size_t count);
+void backlog(size_t count);
+void shared_cache(size_t count);
+void requests(size_t count);

@@ -32,19 +32,29 @@ WORKLOADS = {
     "fragment": (40, "phases of different sizes, each leaving survivors among freed blocks"),
     "start-up": (100, "processes that start, allocate a little and exit"),
 }
+# Tuning on one of these spends it: move it above, and write another.
+HELD_BACK = {
+    "batches": (6, "100 MiB of small records, loaded and dropped again and again"),
+    "backlog": (4_000_000, "a long queue of messages of 16 B to 4 KiB, the oldest freed first"),
+    "shared-cache": (1_000_000, "2 threads replace each other's entries of 64 B to 8 KiB"),
+    "requests": (6000, "4 threads each build a request's parts and free them in random order"),
+}
+ALL = WORKLOADS | HELD_BACK
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     allocators.add_options(parser)
     standings.add_options(parser)
-    purposes = "; ".join(f"{name}: {purpose}" for name, (_, purpose) in WORKLOADS.items())
+    purposes = "; ".join(f"{name}: {purpose}" for name, (_, purpose) in ALL.items())
     parser.add_argument("--workloads", type=allocators.comma_separated, metavar="A,B",
                         help=f"run only these. {purposes}")
+    parser.add_argument("--held-back", action="store_true",
+                        help="run the workloads that the allocator was not tuned on instead")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the geometric means")
 
 
 def command(bench: Bench, workload: str) -> Command:
-    steps = bench.scaled(WORKLOADS[workload][0])
+    steps = bench.scaled(ALL[workload][0])
     if workload == "containers":
         return Command([bench.program("bench_containers"), steps])
     return Command([bench.program("bench_workload"), workload, steps])
@@ -87,7 +97,8 @@ def draw_chart(results: Standings, path: Path) -> None:
 
 
 def run(bench: Bench) -> None:
-    workloads = allocators.select(bench.options.workloads, WORKLOADS)
+    usual = HELD_BACK if bench.options.held_back else WORKLOADS
+    workloads = allocators.select(bench.options.workloads or list(usual), ALL)
     contenders = allocators.choose(bench, allocators.usual(bench))
     results = Standings(bench, contenders)
     for workload in workloads:

@@ -28,6 +28,12 @@ def test_every_workload_runs_with_both_profilers_on(tmp_path):
     assert "hotheap, both profilers on" in (tmp_path / "chart.svg").read_text()
 
 
+def test_the_held_back_workloads_run_apart(tmp_path):
+    _, memory, _ = tables("allocator", "hotheap-on", tmp_path, "--scale", 0.01, "--held-back")
+    on_glibc = {workload: mebibytes for workload, mebibytes, _ in memory["rows"]}
+    assert len(on_glibc) == 4 and 90 < on_glibc["batches"] < 130
+
+
 def test_a_peer_that_leaves_malloc_to_glibc_is_refused():
     result = bench("allocator", "--contenders", "glibc", "--peer",
                    f"idle={BUILD}/lib/libhotheap_cpu.so", status=1)
