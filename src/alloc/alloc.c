@@ -3,6 +3,7 @@
 #include "alloc/bin.h"
 #include "alloc/fast.h"
 #include "alloc/filling.h"
+#include "alloc/high_water.h"
 #include "alloc/large.h"
 #include "alloc/misuse.h"
 #include "alloc/observer.h"
@@ -71,6 +72,17 @@ HH_INLINE hh_note record(struct hh_cache *cache, const struct hh_request *reques
     return note;
 }
 
+static HH_NOINLINE void report_rise(struct hh_cache *cache, const struct hh_request *request) {
+    const struct hh_sampler *current = sampler;
+    size_t bytes = hh_high_water_rise;
+    int64_t gap = cache->countdown;
+    hh_high_water_rise = 0;
+    cache->countdown = NEVER;
+    if (current)
+        current->raised(cache->thread, request, bytes);
+    cache->countdown = gap;
+}
+
 HH_INLINE void forget(hh_note *note) {
     hh_note old = *note;
     *note = 0;
@@ -126,6 +138,8 @@ HH_INLINE void *allocate(struct hh_cache *cache, const struct hh_request *reques
         return NULL;
     if (sampled)
         *checked_note(hh_page_of(block), block) = record(cache, request);
+    if (HH_UNLIKELY(hh_high_water_rise))
+        report_rise(cache, request);
     return block;
 }
 
@@ -215,6 +229,8 @@ static void *resize(struct hh_page *page, void *block, const struct hh_request *
     forget(note);
     if (sampled)
         *note = record(cache, request);
+    if (hh_high_water_rise)
+        report_rise(cache, request);
     return page->shelf ? block : page->blocks;
 }
 

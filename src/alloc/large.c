@@ -1,6 +1,7 @@
 #include "alloc/large.h"
 
 #include "alloc/filling.h"
+#include "alloc/high_water.h"
 #include "alloc/mapping.h"
 #include "alloc/metadata.h"
 #include "alloc/page_map.h"
@@ -14,6 +15,11 @@ static _Atomic size_t total_bytes;
 
 size_t hh_large_bytes(void) {
     return HH_LOAD(total_bytes);
+}
+
+static void count(size_t old_bytes, size_t new_bytes) {
+    HH_ADD(total_bytes, new_bytes - old_bytes);
+    hh_high_water_count(old_bytes, new_bytes);
 }
 
 // Only the first slice is in the map, since no valid pointer leads to any other.
@@ -50,7 +56,7 @@ struct hh_page *hh_large_new(size_t size, size_t alignment, bool zeroed) {
         return NULL;
     }
     set_entry(page, page);
-    HH_ADD(total_bytes, page->block_size);
+    count(0, page->block_size);
     return page;
 }
 
@@ -67,7 +73,7 @@ static bool resize(struct hh_page *page, size_t bytes) {
     set_entry(page, NULL);
     if (!(page->region ? resize_run(page, bytes) : hh_mapping_resize(page->mapping, bytes)))
         return false;
-    HH_ADD(total_bytes, bytes - page->block_size);
+    count(page->block_size, bytes);
     page->block_size = bytes;
     return true;
 }

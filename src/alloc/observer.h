@@ -13,6 +13,8 @@ struct hh_sampler {
     hh_note (*record)(struct hh_thread *thread, const struct hh_request *request, int64_t *gap);
     // Called before the block can be reused, even after the sampler has been taken away.
     void (*forget)(hh_note note);
+    // The request took the heap this far above its highest size so far. Called as `record` is.
+    void (*raised)(struct hh_thread *thread, const struct hh_request *request, size_t bytes);
 };
 
 struct hh_watcher {

@@ -1,6 +1,7 @@
 #include "alloc/page.h"
 
 #include "alloc/bits.h"
+#include "alloc/high_water.h"
 #include "alloc/metadata.h"
 #include "alloc/page_map.h"
 #include "alloc/store.h"
@@ -52,6 +53,7 @@ struct hh_page *hh_page_new(struct hh_shelf *shelf, size_t size_class, bool samp
     memset(page->free_bits, 0, words * sizeof(uint64_t));
     hh_bits_assign(page->free_bits, 0, capacity, true);
     hh_page_map_set(run.start, bytes, page, sampled ? 0 : size_class);
+    hh_high_water_count(0, bytes);
     return page;
 }
 
@@ -60,6 +62,7 @@ void hh_page_delete(struct hh_page *page) {
     struct hh_run run = {(char *)((uintptr_t)page->blocks & ~(HH_SLICE - 1)), page->region};
     hh_page_map_set(run.start, bytes, NULL, 0);
     hh_metadata_delete(page, record_bytes(bytes / page->block_size, page->has_notes));
+    hh_high_water_count(bytes, 0);
     hh_store_put(run, bytes);
 }
 

@@ -110,11 +110,19 @@ static void release(struct hh_reply *reply) {
     answer_with(reply, write_released);
 }
 
-static void heap(struct hh_reply *reply) {
+static void answer_from_heap(struct hh_reply *reply, hh_output_body *body) {
     if (hh_heap_running())
-        answer_with(reply, hh_heap_write);
+        answer_with(reply, body);
     else
         answer(reply, "error", "the heap profiler is off");
+}
+
+static void heap(struct hh_reply *reply) {
+    answer_from_heap(reply, hh_heap_write);
+}
+
+static void growth(struct hh_reply *reply) {
+    answer_from_heap(reply, hh_heap_write_growth);
 }
 
 static void dump(struct hh_reply *reply) {
@@ -154,9 +162,9 @@ bool hh_request_run(const char *request, int file, struct hh_reply *reply) {
         const char *word;
         void (*run)(struct hh_reply *reply);
     } requests[] = {
-        {"status", status},     {"maps", maps},     {"release", release},
-        {"heap", heap},         {"dump", dump},     {"heap-on", heap_on},
-        {"heap-off", heap_off}, {"cpu-on", status}, {"cpu-off", cpu_off},
+        {"status", status},   {"maps", maps},       {"release", release},   {"heap", heap},
+        {"dump", dump},       {"heap-on", heap_on}, {"heap-off", heap_off}, {"cpu-on", status},
+        {"cpu-off", cpu_off}, {"growth", growth},
     };
     if (strcmp(request, "cpu-on") == 0)
         hh_switched_start(file);

@@ -3,6 +3,7 @@
 
 #include "base/message.h"
 #include "base/text.h"
+#include "heap/growth.h"
 #include "heap/heap.h"
 #include "heap/resident.h"
 #include "heap/samples.h"
@@ -182,6 +183,32 @@ void hh_heap_write(struct hh_output *out, unsigned number) {
 void hh_heap_write_live(struct hh_output *out, unsigned number) {
     (void)number;
     write_dump(out, true);
+}
+
+static void write_extensions(struct hh_output *out, uint64_t count, uint64_t bytes,
+                             const char *text, size_t length) {
+    struct hh_row_snapshot values = {.live_objects = count,
+                                     .live_bytes = bytes,
+                                     .allocated_objects = count,
+                                     .allocated_bytes = bytes};
+    char *at = put_counts(hh_output_reserve(out, LINE_ROOM + length), &values);
+    hh_output_commit(out, PUT(mempcpy(at, text, length), "\n"));
+}
+
+void hh_heap_write_growth(struct hh_output *out, unsigned number) {
+    (void)number;
+    const struct hh_growth *latest = hh_latest_growth();
+    uint64_t count = 0, bytes = 0;
+    for (const struct hh_growth *growth = latest; growth; growth = growth->earlier, count++)
+        bytes += growth->bytes;
+    hh_output_print(out, "heap profile: ");
+    write_extensions(out, count, bytes, " growth", strlen(" growth"));
+    hh_output_preamble(out, hh_session.id, hh_session.start);
+    for (const struct hh_growth *growth = latest; growth; growth = growth->earlier) {
+        struct hh_stack_text stack = hh_stack_text(growth->stack);
+        write_extensions(out, 1, growth->bytes, stack.start, stack.length);
+    }
+    hh_output_ending(out, true);
 }
 
 void hh_heap_dump(const char *reason) {

@@ -15,6 +15,8 @@ void hh_heap_dump(const char *reason);
 void hh_heap_dump_final(void);
 // The text of a dump, for other destinations than the series.
 void hh_heap_write(struct hh_output *out, unsigned number);
+// The same for the stacks that raised the heap's size while the profiler was running.
+void hh_heap_write_growth(struct hh_output *out, unsigned number);
 
 // An estimate of the bytes ever allocated.
 uint64_t hh_heap_allocated_bytes(void);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "heap/growth.h"
 #include "heap/heap.h"
 #include "heap/mappings.h"
 #include "heap/pace.h"
@@ -189,7 +190,7 @@ static void forget(hh_note note) {
         forget_without_recorder(note);
 }
 
-static const struct hh_sampler sampler = {draw_gap, record, forget};
+static const struct hh_sampler sampler = {draw_gap, record, forget, hh_growth_record};
 
 static void begin_run(void) {
     hh_session.id = hh_random_seed();

@@ -25,7 +25,7 @@ struct slot {
 static struct slot slots[SLOTS];
 
 // A note is the size that was asked for, so those still out must add up to the live sampled bytes.
-static _Atomic uint64_t notes_out, notes_made;
+static _Atomic uint64_t notes_out, notes_made, rises;
 
 static int64_t draw_gap(struct hh_thread *thread) {
     return 1000 + 3000 * (thread->index % THREADS);
@@ -42,7 +42,12 @@ static void forget(hh_note note) {
     notes_out -= note;
 }
 
-static const struct hh_sampler sampler = {draw_gap, record, forget};
+static void raised(struct hh_thread *thread, const struct hh_request *request, size_t bytes) {
+    (void)thread, (void)request;
+    rises += bytes;
+}
+
+static const struct hh_sampler sampler = {draw_gap, record, forget, raised};
 
 static size_t random_size(uint64_t *random) {
     uint64_t kind = hh_random(random) % 2000;
@@ -164,7 +169,7 @@ static void random_operations_keep_the_model(void **state) {
         check_invariants();
         check_against_the_model();
     }
-    assert_true(notes_made > 1000);
+    assert_true(notes_made > 1000 && rises >= HH_MIB);
     for (int i = 0; i < SLOTS; i++) {
         if (slots[i].block)
             release(&slots[i]);

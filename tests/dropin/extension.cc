@@ -69,6 +69,9 @@ static void heap_sample() {
     MallocExtension::instance()->GetHeapSample(&text);
     CHECK(text.compare(0, 4, "kept") == 0);
     std::ofstream("sample") << text.substr(4);
+    text.clear();
+    MallocExtension::instance()->GetHeapGrowthStacks(&text);
+    std::ofstream("growth") << text;
 }
 
 static int news, handled;

@@ -186,6 +186,9 @@ def test_heap_sample(real, tmp_path, build):
                                   TCMALLOC_SAMPLE_PARAMETER=16384)
     for directory in [tmp_path, real_directory]:
         assert values(directory / "sample")["hoard"] == pytest.approx(32 * MIB, rel=0.15)
+        assert values(directory / "growth")["hoard"] >= 14 * MIB
+    # The first 17 MiB were an earlier block's. gperftools asks the system for more than it needs.
+    assert values(tmp_path / "growth")["hoard"] <= 18 * MIB
 
 
 def test_heap_sample_after_the_profiler_and_without_sampling(tmp_path):

@@ -35,6 +35,19 @@ def test_seconds_give_the_change_of_the_heap(patient, server):
     assert list(answer.result()) == ["churn"]
 
 
+def test_growth_is_charged_to_the_stack_that_set_a_new_high(rig, patient, server):
+    for order in "hoard 20000", "free", "churn 1000", "hoard 10000":
+        patient.tell(order)
+    assert re.match(rb"heap profile: .* @ growth\n", server.get("/pprof/growth"))
+    grown = server.values("/pprof/growth")
+    assert 18 << 20 <= grown["hoard"] <= 21 << 20 and "churn" not in grown
+    url, env = f"{server.url}/pprof/growth", {"PPROF_TMPDIR": rig.directory}
+    for pprof in (["google-pprof", "--text", "--show_bytes"],
+                  ["go", "tool", "pprof", "-top", "-unit=b", "-symbolize=remote"]):
+        output = run(*pprof, url, env=env, cwd=rig.directory).stdout
+        assert re.search(rf"(?m)^ *{grown['hoard']}B? .* hoard$", output), output
+
+
 def test_other_routes(server):
     assert b"heap: on" in server.get("/") and b"/prof-cpu-on" in server.get("/debug/pprof/")
     for family, end in ("/pprof", b"\n"), ("/debug/pprof", b""):
@@ -44,7 +57,6 @@ def test_other_routes(server):
         leaf = re.search(rb" 300000 \[.*@ (0x\w+)", server.get("/pprof/heap"))[1]
         names = server.get(f"{family}/symbol", method="POST", body=leaf + b"+0x10+junk")
         assert names == b"0x%x\thoard\n0x10\t0x10\n" % int(leaf, 16)
-    assert server.request("/pprof/growth")[0] == 409
     assert server.request("/debug/pprof/goroutine")[0] == 404
 
 

@@ -29,21 +29,24 @@ static void append(void *string, const char *text, size_t size) {
         hh_message(HH_WARNING, "hotheap: MallocExtension needs libstdc++ to fill a std::string");
 }
 
-static void get_heap_sample(THIS, void *string) {
+static void append_profile(void *string, const char *reason, hh_output_body *body) {
     static const char none[] = "%warn\n%warn This heap profile is empty. Set "
                                "TCMALLOC_SAMPLE_PARAMETER, for example to 524288.\n%warn\n"
                                "heap profile: 0: 0 [0: 0] @ heapprofile\n";
     struct hh_bytes text = {0};
     if (hh_heap_running())
-        text = hh_write_memory("GetHeapSample", hh_heap_write);
+        text = hh_write_memory(reason, body);
     // If this throws, the text is lost: a cleanup would make every program load libgcc_s.
     append(string, text.start ? text.start : none, text.start ? text.size : sizeof none - 1);
     hh_bytes_free(text);
 }
 
+static void get_heap_sample(THIS, void *string) {
+    append_profile(string, "GetHeapSample", hh_heap_write);
+}
+
 static void get_heap_growth_stacks(THIS, void *string) {
-    static const char none[] = "hotheap does not record where the heap grew; see GetHeapSample.\n";
-    append(string, none, sizeof none - 1);
+    append_profile(string, "GetHeapGrowthStacks", hh_heap_write_growth);
 }
 
 struct free_list {

@@ -28,6 +28,11 @@ void hh_heap_write(struct hh_output *out, unsigned number) {
     (void)number;
 }
 
+void hh_heap_write_growth(struct hh_output *out, unsigned number) {
+    (void)out;
+    (void)number;
+}
+
 bool hh_heap_start(uint64_t sample) {
     (void)sample;
     return false;

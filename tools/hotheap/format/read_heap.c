@@ -12,6 +12,7 @@ struct heap_file {
     uint64_t interval;
     bool has_maps_heading;
     GArray *rows; // struct span
+    bool is_growth;
 };
 
 // tcmalloc puts warnings before the header, each behind a percent sign.
@@ -36,13 +37,14 @@ static bool read_tag(struct span tag, struct heap_file *heap) {
     uint64_t interval = 0;
     bool has_interval = span_take_decimal(&tag, &interval);
     const char *format = "gperftools heap sample";
+    heap->is_growth = span_equals(name, "growth") || span_equals(name, "growthz");
     if (span_equals(name, "heap_v2"))
         heap->interval = has_interval ? interval : DEFAULT_INTERVAL;
     else if (span_equals(name, "heap")) // Go's text form gives twice the interval
         heap->interval = interval / 2;
     else if (span_equals(name, "heapprofile"))
         format = "gperftools heap profile";
-    else if (span_equals(name, "growth") || span_equals(name, "growthz"))
+    else if (heap->is_growth)
         format = "gperftools heap growth";
     else
         return false;
@@ -173,7 +175,7 @@ static bool read_heap(struct profile *profile, struct span file, GError **error)
         return false;
     if (!annotations.present)
         return check_foreign(&heap, file, live_bytes, error);
-    profile->info.format = intern("hotheap heap dump");
+    profile->info.format = intern(heap.is_growth ? "hotheap heap growth" : "hotheap heap dump");
     return annotations_add_cohorts(&annotations, samples, rows->len, error);
 }
 

@@ -248,10 +248,8 @@ static GBytes *symbols(struct call *call, GError **error) {
     return g_string_free_to_bytes(text);
 }
 
-static GBytes *growth(struct call *call G_GNUC_UNUSED, GError **error) {
-    g_set_error(error, CONTROL_ERROR, CONTROL_REFUSED,
-                "the stacks that made the heap grow are not kept; see /debug/pprof/heap?seconds=N");
-    return NULL;
+static GBytes *growth(struct call *call, GError **error) {
+    return control_call(call->routes->control, "growth", NULL, error);
 }
 
 static GBytes *index_page(struct call *call, GError **error);
@@ -274,7 +272,7 @@ static const struct route {
     {"/debug/pprof/cmdline", command_line, true, NULL},
     {"/pprof/profile", timed_cpu, false, "CPU for ?seconds=N, in gperftools' format"},
     {"/pprof/heap", heap, false, "The heap, in gperftools' format"},
-    {"/pprof/growth", growth, true, NULL},
+    {"/pprof/growth", growth, false, "The stacks that raised the heap's size, likewise"},
     {"/pprof/symbol", symbols, true, "Names for the addresses that are posted"},
     {"/pprof/cmdline", command_line, true, "The command line"},
 };
