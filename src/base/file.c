@@ -15,14 +15,35 @@ static long write_some(int descriptor, const char *bytes, size_t size, uint64_t 
     return written == -EAGAIN || written == -EINTR ? 0 : written ? written : -EIO;
 }
 
-int hh_write_all(int descriptor, const char *bytes, size_t size, uint64_t patience) {
+// The kernel reports a thread's signals and the process's as one set. So a probe is sent: it merges
+// with a signal of the thread's, and comes back only if there was none.
+static bool is_for_this_thread(int number) {
+    enum { NO_SENDER = -1 };
+    siginfo_t info = {.si_signo = number, .si_code = SI_USER, .si_pid = NO_SENDER};
+    if (!hh_queue_signal(number, &info))
+        return true;
+    if (!hh_take_signal(HH_SIGNAL(number), &info) || info.si_pid == NO_SENDER)
+        return false;
+    hh_queue_signal(number, &info);
+    return true;
+}
+
+// Those that a write can cause, and that are pending for this thread already.
+static hh_signals pending_here(void) {
     hh_signals pending = 0;
     HH_SYSCALL(SYS_rt_sigpending, &pending, sizeof pending);
+    bool pipe = pending & HH_SIGNAL(SIGPIPE) && is_for_this_thread(SIGPIPE);
+    bool limit = pending & HH_SIGNAL(SIGXFSZ) && is_for_this_thread(SIGXFSZ);
+    return (pipe ? HH_SIGNAL(SIGPIPE) : 0) | (limit ? HH_SIGNAL(SIGXFSZ) : 0);
+}
+
+int hh_write_all(int descriptor, const char *bytes, size_t size, uint64_t patience) {
+    hh_signals pending = pending_here();
     while (size) {
         long written = write_some(descriptor, bytes, size, patience);
-        // Ours merges with one that was pending, and a second one is the program's.
+        // Ours goes to this thread, where it merges with one of the program's, which must stay.
         if (written == -EPIPE || written == -EFBIG)
-            hh_discard_one(HH_SIGNAL(written == -EPIPE ? SIGPIPE : SIGXFSZ) & ~pending);
+            hh_take_signal(HH_SIGNAL(written == -EPIPE ? SIGPIPE : SIGXFSZ) & ~pending, NULL);
         if (written < 0)
             return (int)written;
         bytes += written;

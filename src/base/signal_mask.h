@@ -19,14 +19,19 @@ HH_INLINE hh_signals hh_mask_signals(int how, hh_signals signals) {
 }
 
 // Takes one of these signals, which must be blocked: one sent to this thread before one sent to the
-// process. False if none is pending.
-HH_INLINE bool hh_discard_one(hh_signals signals) {
+// process. False if none is pending. `info` may be NULL.
+HH_INLINE bool hh_take_signal(hh_signals signals, siginfo_t *info) {
     struct timespec no_wait = {0};
-    return HH_SYSCALL(SYS_rt_sigtimedwait, &signals, NULL, &no_wait, sizeof signals) > 0;
+    return HH_SYSCALL(SYS_rt_sigtimedwait, &signals, info, &no_wait, sizeof signals) > 0;
+}
+
+// Sends a signal to this thread with the given cause. False if a sandbox refuses.
+HH_INLINE bool hh_queue_signal(int number, const siginfo_t *info) {
+    return HH_SYSCALL(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, info) == 0;
 }
 
 HH_INLINE void hh_discard_pending(hh_signals signals) {
-    while (hh_discard_one(signals))
+    while (hh_take_signal(signals, NULL))
         continue;
 }
 

@@ -56,7 +56,7 @@ static void die(int number, siginfo_t *info, ucontext_t *context) {
     // The same signal strikes again when this handler has returned, so that a core dump shows the
     // program's own registers and cause. No other may come first.
     hh_libc()->sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    if (HH_SYSCALL(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, info) != 0)
+    if (!hh_queue_signal(number, info))
         HH_SYSCALL(SYS_tgkill, getpid(), gettid(), number);
     *hh_signals_in(&context->uc_sigmask) = ~HH_SIGNAL(number);
 }

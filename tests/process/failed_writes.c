@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/signal_mask.h"
 
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -31,22 +32,31 @@ static int write_past_limit(void) {
     return result;
 }
 
+// Takes the next one, which must have this cause.
+static void expect(int number, int code) {
+    siginfo_t info;
+    assert_true(hh_take_signal(HH_SIGNAL(number), &info));
+    assert_int_equal(info.si_code, code);
+    assert_int_equal(info.si_pid, getpid());
+}
+
 static void check(int (*attempt)(void), int error, int number, int other) {
+    enum { FOR_THREAD = 1, FOR_PROCESS = 2 };
     hh_mask_signals(SIG_BLOCK, HH_SIGNAL(number) | HH_SIGNAL(other));
-    raise(other);
-    assert_int_equal(attempt(), -error);
-    assert_false(hh_discard_one(HH_SIGNAL(number)));
-    assert_true(hh_discard_one(HH_SIGNAL(other)));
-
-    raise(number);
-    assert_int_equal(attempt(), -error);
-    assert_true(hh_discard_one(HH_SIGNAL(number)));
-    assert_false(hh_discard_one(HH_SIGNAL(number)));
-
-    kill(getpid(), number);
-    assert_int_equal(attempt(), -error);
-    assert_true(hh_discard_one(HH_SIGNAL(number)));
-    hh_discard_pending(HH_SIGNAL(number));
+    for (int pending = 0; pending <= (FOR_THREAD | FOR_PROCESS); pending++) {
+        kill(getpid(), other);
+        if (pending & FOR_THREAD)
+            pthread_sigqueue(pthread_self(), number, (union sigval){0});
+        if (pending & FOR_PROCESS)
+            kill(getpid(), number);
+        assert_int_equal(attempt(), -error);
+        if (pending & FOR_THREAD)
+            expect(number, SI_QUEUE);
+        if (pending & FOR_PROCESS)
+            expect(number, SI_USER);
+        expect(other, SI_USER);
+        assert_false(hh_take_signal(HH_SIGNAL(number) | HH_SIGNAL(other), NULL));
+    }
 }
 
 static void broken_pipe(void **state) {
