@@ -54,6 +54,10 @@ def fetch(rig, patient, server):
         ("/pprof/heap", "numbered"),
         ("/debug/pprof/heap", "/debug/pprof/heap"),
         ("exported", "exported"),
+        ("numbered", "/debug/pprof/heap"),
+        ("/debug/pprof/heap", "/pprof/heap"),
+        ("exported", "numbered"),
+        ("/debug/pprof/heap", "exported"),
     ],
 )
 def test_shared_samples_cancel(patient, fetch, first, second):

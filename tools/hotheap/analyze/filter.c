@@ -30,10 +30,12 @@ struct filter {
     bool reads_frames, no_inlines, folds, own;
     uint8_t matches_cut; // the bits of those of --focus and --ignore that name cut stacks
     uint64_t first_address, last_address;
-    GArray *verdicts; // by location
-    GArray *outcomes; // by node
-    GArray *unfolded; // by location: what is left without its wrappers; DROPPED for nothing
-    GArray *targets;  // by sample: 1 + the sample that it becomes, or DROPPED
+    GArray *verdicts;       // by location
+    GArray *outcomes;       // by node
+    GArray *unfolded;       // by location: what is left without its wrappers; DROPPED for nothing
+    GArray *twins;          // by node: the one that stands for all with its instructions and names
+    GArray *twin_locations; // by location, likewise
+    GArray *targets;        // by sample: 1 + the sample that it becomes, or DROPPED
 };
 
 static bool parse_addresses(struct filter *filter, const char *text, GError **error) {
@@ -83,6 +85,8 @@ struct filter *filter_new(const struct filter_options *options, GError **error) 
                               .verdicts = memo_new(struct verdict),
                               .outcomes = memo_new(struct outcome),
                               .unfolded = memo_new(uint32_t),
+                              .twins = memo_new(uint32_t),
+                              .twin_locations = memo_new(uint32_t),
                               .targets = memo_new(uint32_t)};
     const char *texts[PATTERNS] = {options->focus,  options->ignore,    options->hide,
                                    options->show,   options->show_from, options->prune_from,
@@ -103,6 +107,8 @@ void filter_free(struct filter *filter) {
     g_array_unref(filter->verdicts);
     g_array_unref(filter->outcomes);
     g_array_unref(filter->unfolded);
+    g_array_unref(filter->twins);
+    g_array_unref(filter->twin_locations);
     g_array_unref(filter->targets);
     g_free(filter);
 }
@@ -252,6 +258,20 @@ static uint32_t fold_to_entry(struct catalog *catalog, uint32_t id) {
     return extend(catalog, entry, node.parent, with_frames(catalog, node.location, &outermost, 1));
 }
 
+// What two dumps share cancels only within one sample, so a stack must be the same node whether its
+// names came with the file or were looked up.
+static uint32_t twin_of(struct filter *filter, struct catalog *catalog, uint32_t leaf) {
+    uint32_t first = MAX(filter->twins->len, 1), *twins = memo_cover(filter->twins, leaf + 1);
+    uint32_t *locations = memo_cover(filter->twin_locations, catalog->location_count);
+    for (uint32_t id = first; id <= leaf; id++) {
+        struct node node = catalog->nodes[id];
+        if (locations[node.location] == UNKNOWN)
+            locations[node.location] = catalog_twin_location(catalog, node.location);
+        twins[id] = extend(catalog, id, twins[node.parent], locations[node.location]);
+    }
+    return twins[leaf];
+}
+
 static bool key_passes(const struct filter *filter, enum pattern which, const char *text) {
     return !filter->patterns[which] || matches(filter, which, text);
 }
@@ -280,6 +300,8 @@ static uint32_t find_target(struct filter *filter, struct profile *profile, uint
         sample.node = fold(filter, catalog, sample.node);
     else if (!pruned && filter->folds && profile->info.kind == PROFILE_CPU)
         sample.node = fold_to_entry(catalog, sample.node);
+    if (profile->info.generation)
+        sample.node = twin_of(filter, catalog, sample.node);
     bool same = sample.node == catalog->samples[id].node && sample.cut == catalog->samples[id].cut;
     return 1 + (same ? id : catalog_sample(catalog, &sample));
 }

@@ -167,16 +167,27 @@ static bool named_location_matches(const void *entries, uint32_t id, const void 
                                               known->frame_count * sizeof(struct frame)) == 0);
 }
 
+static uint32_t intern_named(struct catalog *catalog, const struct named_location *key,
+                             uint32_t new_id) {
+    const struct location *place = &key->location;
+    uint32_t hash = hash_mix(hash_mix(place->module, place->offset), place->translation);
+    for (const struct frame *frame = key->frames; frame < key->frames + place->frame_count; frame++)
+        hash =
+            hash_mix(hash_string(hash, frame->file), (uint64_t)frame->function << 32 | frame->line);
+    return index_intern(&catalog->indexes->named_locations, hash, named_location_matches, catalog,
+                        key, new_id);
+}
+
+uint32_t catalog_twin_location(struct catalog *catalog, uint32_t id) {
+    struct named_location key = {catalog->locations[id], catalog_frames(catalog, id)};
+    return key.location.frame_count ? intern_named(catalog, &key, id) : id;
+}
+
 uint32_t catalog_named_location(struct catalog *catalog, const struct location *place,
                                 const struct frame *frames, uint32_t frame_count) {
     struct named_location key = {*place, frames};
     key.location.frame_count = frame_count;
-    uint32_t hash = hash_mix(hash_mix(place->module, place->offset), place->translation);
-    for (uint32_t i = 0; i < frame_count; i++)
-        hash = hash_mix(hash_string(hash, frames[i].file),
-                        (uint64_t)frames[i].function << 32 | frames[i].line);
-    uint32_t id = index_intern(&catalog->indexes->named_locations, hash, named_location_matches,
-                               catalog, &key, catalog->location_count);
+    uint32_t id = intern_named(catalog, &key, catalog->location_count);
     if (id == catalog->location_count) {
         APPEND(catalog->locations, catalog->location_count, key.location);
         catalog_set_frames(catalog, id, frames, frame_count);

@@ -106,6 +106,10 @@ uint32_t catalog_location(struct catalog *catalog, uint32_t module, uint64_t off
 uint32_t catalog_named_location(struct catalog *catalog, const struct location *place,
                                 const struct frame *frames, uint32_t frame_count);
 
+// An instruction that symbol/ has named may be known with the same frames from a file that has
+// names. Returns the one id that stands for both.
+uint32_t catalog_twin_location(struct catalog *catalog, uint32_t id);
+
 // Gives a location its frames, innermost first, in place of any that it had.
 void catalog_set_frames(struct catalog *catalog, uint32_t location, const struct frame *frames,
                         uint32_t frame_count);
