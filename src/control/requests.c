@@ -60,8 +60,7 @@ static const char *program_name(void) {
     return basename(path);
 }
 
-static void write_status(struct hh_output *out, unsigned number) {
-    (void)number;
+static void write_status(struct hh_output *out) {
     struct hh_cpu_state own = hh_cpu_state(HH_CPU_MAIN), switched = hh_cpu_state(HH_CPU_SWITCHED);
     struct hh_alloc_statistics heap = hh_alloc_statistics();
     print_name(out, "program", hh_program_path());
@@ -82,18 +81,15 @@ static void write_status(struct hh_output *out, unsigned number) {
                         heap.thread_cached + heap.page_free + heap.store_dirty);
 }
 
-static void write_released(struct hh_output *out, unsigned number) {
-    (void)number;
+static void write_released(struct hh_output *out) {
     hh_output_print(out, "released-bytes: %zu\n", released);
 }
 
-static void write_maps(struct hh_output *out, unsigned number) {
-    (void)number;
+static void write_maps(struct hh_output *out) {
     hh_output_ending(out, false);
 }
 
-static void write_timed(struct hh_output *out, unsigned number) {
-    (void)number;
+static void write_timed(struct hh_output *out) {
     hh_cpu_write(HH_CPU_TIMED, out);
 }
 

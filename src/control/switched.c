@@ -16,8 +16,7 @@ static _Atomic int copy = -1;
 static uint64_t next_refresh;
 static _Atomic uint64_t saves_wanted, saves_done;
 
-static void write_profile(struct hh_output *out, unsigned number) {
-    (void)number;
+static void write_profile(struct hh_output *out) {
     hh_cpu_write(HH_CPU_SWITCHED, out);
 }
 

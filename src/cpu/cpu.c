@@ -155,8 +155,7 @@ void hh_cpu_write(enum hh_cpu_client which, struct hh_output *out) {
     }
 }
 
-static void write_main(struct hh_output *out, unsigned number) {
-    (void)number;
+static void write_main(struct hh_output *out) {
     hh_cpu_write(HH_CPU_MAIN, out);
 }
 

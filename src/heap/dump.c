@@ -175,13 +175,11 @@ static void write_dump(struct hh_output *out, bool live_only) {
     hh_output_ending(out, true);
 }
 
-void hh_heap_write(struct hh_output *out, unsigned number) {
-    (void)number;
+void hh_heap_write(struct hh_output *out) {
     write_dump(out, false);
 }
 
-void hh_heap_write_live(struct hh_output *out, unsigned number) {
-    (void)number;
+void hh_heap_write_live(struct hh_output *out) {
     write_dump(out, true);
 }
 
@@ -195,8 +193,7 @@ static void write_extensions(struct hh_output *out, uint64_t count, uint64_t byt
     hh_output_commit(out, PUT(mempcpy(at, text, length), "\n"));
 }
 
-void hh_heap_write_growth(struct hh_output *out, unsigned number) {
-    (void)number;
+void hh_heap_write_growth(struct hh_output *out) {
     const struct hh_growth *latest = hh_latest_growth();
     uint64_t count = 0, bytes = 0;
     for (const struct hh_growth *growth = latest; growth; growth = growth->earlier, count++)

@@ -14,9 +14,9 @@ void hh_heap_dump(const char *reason);
 // The last dump, with gperftools' reason "Exiting, N MB in use". As safe as hh_heap_dump.
 void hh_heap_dump_final(void);
 // The text of a dump, for other destinations than the series.
-void hh_heap_write(struct hh_output *out, unsigned number);
+void hh_heap_write(struct hh_output *out);
 // The same for the stacks that raised the heap's size while the profiler was running.
-void hh_heap_write_growth(struct hh_output *out, unsigned number);
+void hh_heap_write_growth(struct hh_output *out);
 
 // An estimate of the bytes ever allocated.
 uint64_t hh_heap_allocated_bytes(void);

@@ -71,7 +71,7 @@ static int run_body(const struct hh_content *content, int (*emit)(const char *, 
     output.flushed = output.used = 0;
     if (content->compressed)
         hh_compress_begin();
-    content->body(&output, content->number);
+    content->body(&output);
     flush(&output, true);
     return output.error;
 }

@@ -29,8 +29,7 @@ void hh_output_ending(struct hh_output *out, bool maps_heading);
 
 enum hh_file { HH_FILE_HEAP_DUMP, HH_FILE_HEAP_PEAK, HH_FILE_CPU };
 
-// `number` is that of a numbered dump, and otherwise 0.
-typedef void hh_output_body(struct hh_output *out, unsigned number);
+typedef void hh_output_body(struct hh_output *out);
 
 // Writes the next file of its kind, whole or not at all. A dump or a failure is told on standard
 // error. Does nothing when no name is set for that kind. If another thread is writing, waits or

@@ -23,14 +23,12 @@ struct hh_alloc_statistics hh_alloc_statistics(void) {
     return (struct hh_alloc_statistics){0};
 }
 
-void hh_heap_write(struct hh_output *out, unsigned number) {
+void hh_heap_write(struct hh_output *out) {
     (void)out;
-    (void)number;
 }
 
-void hh_heap_write_growth(struct hh_output *out, unsigned number) {
+void hh_heap_write_growth(struct hh_output *out) {
     (void)out;
-    (void)number;
 }
 
 bool hh_heap_start(uint64_t sample) {
