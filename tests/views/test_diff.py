@@ -80,6 +80,18 @@ def test_samples_that_two_dumps_share_cancel(tmp_path, options):
     assert "±1.91 KiB ~" in hotheap("diff", *options, old, other).stdout
 
 
+@pytest.mark.parametrize("command", ["diff", "leaks"])
+def test_samples_that_an_export_left_out_do_not_cancel(tmp_path, command):
+    def dump(number):
+        rows = [Row("main;kept", 5000, cohorts={1: 10**6})]
+        rows += [Row("main;left_out", 10**6 * number, cohorts={1: 40_000})]
+        return heap_dump(tmp_path / str(number), rows, dump=number)
+
+    old = tmp_path / "old.pb.gz"
+    hotheap("export", "--ignore=left_out", "-o", old, dump(1))
+    assert rows_by_name(report(command, old, dump(2)))["left_out"]["error"] == 1.96 * 200
+
+
 def cpu_profile(path, counts):
     records = [word for address, count in counts.items() for word in (count, 1, address)]
     words = [0, 3, 0, 10_000, 0, *records, 0, 1, 0]

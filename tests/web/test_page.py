@@ -369,6 +369,14 @@ def random_series(directory, seed, stack_count, dump_count):
     return directory / "app"
 
 
+def test_errors_agree_after_an_export_with_a_filter(page, tmp_path):
+    first, second = dumps(random_series(tmp_path, 1, 20, 2))
+    hotheap("export", "--label=put", "--format=pprof", "-o", first, first)
+    page.report(tmp_path / "app")
+    page.go("view=functions&base=1&at=2")
+    same_as_text(page, "diff", first, second)
+
+
 def test_values_and_errors_agree_with_the_text_commands(page, tmp_path):
     prefix = random_series(tmp_path, 1, 150, 6)
     files = dumps(prefix)

@@ -10,6 +10,7 @@ struct track {
     uint32_t sample; // the largest that it ever had
     double sample_value;
     struct amount now; // in the dump being added
+    double inherited;  // the part of its variance that is as old as the first dump
     struct amount first, last;
     double points[TREND_POINTS];
 };
@@ -61,13 +62,22 @@ static struct track *find_track(struct leaks_state *state, uint32_t sample) {
     return &g_array_index(state->tracks, struct track, track_of[node] - 1);
 }
 
-static void add_sample(struct track *track, uint32_t sample, struct amount amount, double shared) {
-    // Blocks that were sampled before the first dump and are still live cancel out of the growth.
-    amount.variance -= 2 * shared;
+static void add_sample(struct track *track, uint32_t sample, struct amount amount) {
     amount_add(&track->now, amount);
     if (fabs(amount.value) > track->sample_value) {
         track->sample = sample;
         track->sample_value = fabs(amount.value);
+    }
+}
+
+// Blocks that the first dump has and that are still live cancel out of the growth.
+static void cancel_inherited(struct leaks_state *state) {
+    for (guint i = 0; i < state->tracks->len; i++) {
+        struct track *track = &g_array_index(state->tracks, struct track, i);
+        double shared = MIN(track->inherited, track->first.variance);
+        track->now.variance -= 2 * shared;
+        state->all.now.variance -= 2 * shared;
+        track->inherited = 0;
     }
 }
 
@@ -123,10 +133,12 @@ void leaks_add(struct leaks *leaks, const struct profile *dump, const struct mea
     for (uint32_t sample = 0; sample < measure->length; sample++) {
         if (measure->samples[sample].value == 0)
             continue;
-        double inherited = shared && state->added > 0 ? shared[sample] : 0;
-        add_sample(find_track(state, sample), sample, measure->samples[sample], inherited);
-        add_sample(&state->all, sample, measure->samples[sample], inherited);
+        struct track *track = find_track(state, sample);
+        track->inherited += shared ? shared[sample] : 0;
+        add_sample(track, sample, measure->samples[sample]);
+        add_sample(&state->all, sample, measure->samples[sample]);
     }
+    cancel_inherited(state);
 
     bool at_exit = state->added >= 2 && profile_is_of_exit(info);
     advance_tracks(leaks, at_exit);

@@ -39,16 +39,19 @@ double *measure_inherited_variances(const struct profile *later, const struct pr
 // NULL if they share nothing. Free it with g_free.
 static double *shared_variances(const struct profile *a, const struct profile *b,
                                 const struct column *column_a, const struct column *column_b) {
-    if (counts_live_blocks(column_a->name))
-        return a->info.generation > b->info.generation
-                   ? measure_inherited_variances(a, &b->info, column_a->name)
-                   : measure_inherited_variances(b, &a->info, column_a->name);
     if (!a->info.run || a->info.run != b->info.run)
         return NULL;
-    // A running total holds every sample that it held before.
-    double *shared = g_new(double, a->catalog->sample_count);
-    for (uint32_t i = 0; i < a->catalog->sample_count; i++)
-        shared[i] = MIN(column_variance(column_a, i), column_variance(column_b, i));
+    bool live = counts_live_blocks(column_a->name);
+    double *shared = !live ? g_new(double, a->catalog->sample_count)
+                     : a->info.generation > b->info.generation
+                         ? measure_inherited_variances(a, &b->info, column_a->name)
+                         : measure_inherited_variances(b, &a->info, column_a->name);
+    // A running total holds every sample that it held before. Live samples may be missing from the
+    // earlier file, if that was exported with a filter.
+    for (uint32_t i = 0; shared && i < a->catalog->sample_count; i++) {
+        double most = MIN(column_variance(column_a, i), column_variance(column_b, i));
+        shared[i] = live ? MIN(shared[i], most) : most;
+    }
     return shared;
 }
 

@@ -67,8 +67,9 @@ function sharedVariances(profile, {column, at, base}, now, old) {
   if (!a.run || a.run !== b.run) return null;
   if (!column.live) return now.map((variance, cell) => Math.min(variance, old[cell]));
   if (!a.generation || !b.generation) return null;
-  return profile.cellsAt(column.variances, a.generation > b.generation ? at : base,
+  const inherited = profile.cellsAt(column.variances, a.generation > b.generation ? at : base,
     Math.min(a.generation, b.generation));
+  return inherited.map((variance, cell) => Math.min(variance, now[cell], old[cell]));
 }
 
 /** Running sums over the cells make any subtree's total two look-ups. */
