@@ -1,8 +1,10 @@
 #include "alloc/filling.h"
 
 #include "alloc/store.h"
+#include "base/memory.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #define PROBES 4
 #define PROBE_BYTES (4 * HH_KIB)
@@ -18,18 +20,35 @@ static struct habit *habit_of(size_t size) {
     return &habits[hh_log2(size - 1)];
 }
 
-// The probes avoid the ends, where a stack may still have its guard.
-static unsigned blank_probes(const char *start, size_t bytes) {
-    unsigned blank = 0;
-    for (size_t i = 0; i < PROBES; i++) {
-        const char *probe = start + bytes / (PROBES + 2) * (i + 2) - PROBE_BYTES;
-        blank += !*probe && memcmp(probe, probe + 1, PROBE_BYTES - 1) == 0;
-    }
-    return blank;
+// Away from the ends, which a buffer that is barely used has written too.
+static const char *probe_in(const char *start, size_t bytes, size_t number) {
+    return start + bytes / (PROBES + 2) * (number + 2) - PROBE_BYTES;
+}
+
+static bool is_blank(const char *probe) {
+    return !*probe && memcmp(probe, probe + 1, PROBE_BYTES - 1) == 0;
 }
 
 bool hh_was_sparse(const char *start, size_t bytes) {
-    return bytes >= HH_MIB && blank_probes(start, bytes) > PROBES / 2;
+    unsigned blank = 0;
+    for (size_t i = 0; bytes >= HH_MIB && i < PROBES; i++)
+        blank += is_blank(probe_in(start, bytes, i));
+    return blank > PROBES / 2;
+}
+
+// Programs free stacks with their guard pages still in place. Before Linux 5.14 this always fails.
+static bool is_readable(const char *probe) {
+    size_t offset = (uintptr_t)probe % hh_os_page_size();
+    return hh_advise((char *)probe - offset, offset + PROBE_BYTES, MADV_POPULATE_READ);
+}
+
+static bool was_filled(const char *block, size_t size) {
+    for (size_t i = 0; i < PROBES; i++) {
+        const char *probe = probe_in(block, size, i);
+        if (!is_readable(probe) || is_blank(probe))
+            return false;
+    }
+    return true;
 }
 
 void hh_filling_observe(const char *block, size_t size) {
@@ -37,7 +56,7 @@ void hh_filling_observe(const char *block, size_t size) {
     size_t growth = hh_store_growth(), until = HH_MAX(HH_LOAD(habit->trusted_until), growth);
     if (until - growth >= MOST_TRUST + size || HH_LOAD(habit->doubted_at) == growth)
         return;
-    bool filled = !blank_probes(block, size);
+    bool filled = was_filled(block, size);
     HH_STORE(habit->trusted_until, filled ? until + TRUST_PER_BYTE * size : 0);
     if (!filled)
         HH_STORE(habit->doubted_at, growth);

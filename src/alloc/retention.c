@@ -4,8 +4,8 @@
 #include "alloc/tuning.h"
 #include "base/clock.h"
 
-// May always stay, with half of what is in use. So a program that frees everything and then idles
-// keeps no more than this.
+// May stay, with half of what is in use. So a program that frees everything and then idles keeps no
+// more than this.
 #define RETAINED (40 * HH_MIB)
 // After a heap has shrunk by much more than that, keeping it would save few of the next faults.
 #define RETAINED_AFTER_COLLAPSE (8 * HH_MIB)
@@ -17,7 +17,7 @@
 // Both halve each second.
 static size_t regret, recently_purged;
 static uint64_t faded_at;
-static size_t purged_since_growth;
+static size_t shed_since_growth;
 
 static void fade(void) {
     uint64_t second = hh_clock(CLOCK_MONOTONIC_COARSE) / HH_SECOND;
@@ -29,12 +29,11 @@ static void fade(void) {
 
 void hh_retention_purged(size_t bytes) {
     recently_purged += bytes;
-    purged_since_growth += bytes;
 }
 
 void hh_retention_grew(size_t fresh) {
     fade();
-    purged_since_growth = 0;
+    shed_since_growth = 0;
     size_t again = HH_MIN(fresh, recently_purged);
     recently_purged -= again;
     regret += REGRET_PER_MISTAKE * again;
@@ -48,14 +47,16 @@ size_t hh_surplus_at_rest(size_t used, size_t dirty) {
     enum hh_retention retention = HH_LOAD(hh_tuning.retention);
     if (retention != HH_RETAIN_SOME)
         return retention == HH_RETAIN_NONE ? dirty : 0;
-    bool collapsed = purged_since_growth > RETAINED + regret;
+    bool collapsed = shed_since_growth > RETAINED + regret;
     size_t allowed = (collapsed ? RETAINED_AFTER_COLLAPSE : RETAINED) + used / 2;
     if (dirty <= allowed)
         return 0;
     fade();
     size_t surplus = above(dirty, allowed + HH_MIN(regret, REGRET_PER_USED * used));
     // A little more, so that the next page that is freed does not call the kernel again.
-    return surplus ? surplus + HH_HUGE_PAGE : 0;
+    surplus += surplus ? HH_HUGE_PAGE : 0;
+    shed_since_growth += surplus;
+    return surplus;
 }
 
 size_t hh_surplus_on_growth(size_t used, size_t dirty, size_t fresh) {

@@ -89,11 +89,11 @@ static bool huge_pages_pay(size_t more_to_fill) {
            HH_LOAD(hh_tuning.retention) != HH_RETAIN_NONE;
 }
 
-static struct hh_run grow_by_huge_page(size_t bytes) {
+static struct hh_run grow_by_huge_page(size_t bytes, size_t step) {
     struct hh_run run = hh_regions_find(HH_FREE, HUGE_SLICES, HUGE_SLICES);
     if (run.start)
         populate(run.start, run, HH_HUGE_PAGE);
-    return run.start ? run : find_free(bytes, 1);
+    return run.start ? run : find_free(bytes, step);
 }
 
 static struct hh_run find(size_t bytes, size_t alignment, enum hh_take purpose) {
@@ -105,7 +105,7 @@ static struct hh_run find(size_t bytes, size_t alignment, enum hh_take purpose) 
     if (purpose == HH_TAKE_TO_FILL && bytes <= LONGEST_IN_HUGE_PAGE && huge_pages_pay(bytes) &&
         filled_since_huge_page >= FILLED_PER_HUGE_PAGE) {
         filled_since_huge_page = 0;
-        return grow_by_huge_page(bytes);
+        return grow_by_huge_page(bytes, step);
     }
     return find_free(bytes, step);
 }

@@ -45,6 +45,17 @@ static void overflow(void) {
     FAILS_WITH(EINVAL, memalign(SIZE_MAX, 1));
 }
 
+// Filled buffers are placed otherwise than the first of their size.
+static void alignment_of_filled_buffers(void) {
+    const size_t align = 128 << 10, size = 300 << 10;
+    for (int i = 0; i < 400; i++) {
+        void *block = memset(aligned_alloc(align, size), 1, size);
+        CHECK((uintptr_t)block % align == 0);
+        if (i % 2 == 0)
+            free(block);
+    }
+}
+
 static void alignment(void) {
     size_t page = (size_t)getpagesize();
     for (size_t align = 8; align <= 1 << 23; align *= 2) {
@@ -181,7 +192,8 @@ static void bad_alloc_in_a_plugin(void) {
 }
 
 SCENARIO_MAIN(SCENARIO(zero_sizes), SCENARIO(overflow), SCENARIO(alignment),
-              SCENARIO(calloc_zeroes_used_memory), SCENARIO(calloc_zeroes_locked_memory),
-              SCENARIO(realloc_keeps_contents), SCENARIO(free_keeps_errno),
-              SCENARIO(before_constructors_and_after_main), SCENARIO(fork_among_busy_threads),
-              SCENARIO(blocks_from_a_deep_bound_plugin), SCENARIO(bad_alloc_in_a_plugin))
+              SCENARIO(alignment_of_filled_buffers), SCENARIO(calloc_zeroes_used_memory),
+              SCENARIO(calloc_zeroes_locked_memory), SCENARIO(realloc_keeps_contents),
+              SCENARIO(free_keeps_errno), SCENARIO(before_constructors_and_after_main),
+              SCENARIO(fork_among_busy_threads), SCENARIO(blocks_from_a_deep_bound_plugin),
+              SCENARIO(bad_alloc_in_a_plugin))

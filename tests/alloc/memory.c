@@ -220,16 +220,15 @@ static void sparse_after_filled(void) {
     }
 }
 
-// Coroutine libraries forget to take the guards away, which does no harm in glibc's own mappings.
+// Coroutine libraries forget to take the guards away. Nothing here uses that memory again.
 static void stacks_freed_with_their_guards(void) {
-    size_t page = (size_t)getpagesize(), count = 0;
-    for (size_t size = 256UL * KIB; size <= 8UL * MIB; size *= 2, count++) {
-        char *stack = blocks[count] = aligned_alloc(page, size);
-        CHECK(mprotect(stack, page, PROT_NONE) == 0);
-        CHECK(mprotect(stack + size - page, page, PROT_NONE) == 0);
+    size_t page = (size_t)getpagesize();
+    for (size_t size = 5 * page; size <= 16UL * MIB; size *= 2) {
+        char *stack = blocks[block_count++] = memset(aligned_alloc(page, size), 1, size);
+        CHECK(mprotect(stack, block_count % 2 ? size / page / 2 * page : size, PROT_NONE) == 0);
     }
-    for (size_t i = 0; i < count; i++)
-        free(blocks[i]);
+    while (block_count)
+        free(blocks[--block_count]);
     _exit(0);
 }
 

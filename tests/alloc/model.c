@@ -55,11 +55,12 @@ static size_t random_size(uint64_t *random) {
     return hh_random(random) % ((size_t)1 << bits);
 }
 
-// Both ends of a block, and a byte in every 64 KiB between them.
+// Both ends of a block, and bytes between them: close enough, in most, for it to count as filled.
 static size_t next_offset(size_t offset, size_t size) {
+    size_t stride = size % 16 && size <= 2 * HH_MIB ? 4 * HH_KIB : HH_SLICE;
     return offset < CHECKED_BYTES || offset + CHECKED_BYTES >= size
                ? offset + 1
-               : HH_MIN((offset | (HH_SLICE - 1)) + 1, size - CHECKED_BYTES);
+               : HH_MIN((offset | (stride - 1)) + 1, size - CHECKED_BYTES);
 }
 
 static void check_contents(const unsigned char *block, size_t size, size_t kept, int fill) {

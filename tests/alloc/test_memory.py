@@ -57,8 +57,8 @@ def test_filled_buffers_vouch_for_few_sparse_ones(profiling):
     assert max(figures("sparse_after_filled", profiling).values()) < 24 * MIB  # of 200
 
 
-def test_free_does_not_look_into_the_guards_of_a_stack():
-    assert figures("stacks_freed_with_their_guards", {}) == {}
+def test_free_does_not_look_into_the_guards_of_a_stack(profiling):
+    assert figures("stacks_freed_with_their_guards", profiling) == {}
 
 
 def test_untouched_pages_stay_unbacked(profiling):

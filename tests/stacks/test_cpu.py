@@ -68,7 +68,7 @@ def test_a_rate_above_the_tick_is_true(tmp_path):
     profiled = Profiled(tmp_path, "staircase", hertz=4000)
     allowed = run(WORKLOAD, "try_perf", status=None).returncode == 0
     assert ("perf events are not available" in profiled.stderr) != allowed
-    # The 100 ms have at least 10 ticks.
+    # The staircase has at least 10 ticks.
     assert len({len(stack) for count, stack in profiled.records if count}) > (150 if allowed else 5)
 
 

@@ -87,6 +87,7 @@ static void deep(void) {
 
 // Each half millisecond has a stack of its own, which only a true rate can find.
 static void staircase(void) {
+    burn(30 * HH_MILLISECOND); // the full rate begins at the thread's first tick
     for (int levels = 0; levels < 200; levels++)
         descend(levels, HH_MILLISECOND / 2);
 }
