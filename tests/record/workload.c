@@ -134,6 +134,10 @@ static const uint32_t generated[] = {
 };
 #endif
 
+static void nothing(long amount) {
+    (void)amount;
+}
+
 // Every call reuses one address, which is printed. The map's line is written before or after.
 KEPT void run_generated(long amount, const char *before, const char *after) {
     static char *code;
@@ -151,7 +155,7 @@ KEPT void run_generated(long amount, const char *before, const char *after) {
         dprintf(map, "%lx %zx %s\n", (uintptr_t)code, sizeof generated, before);
     void (*function)(long, void (*)(long), long) = (void (*)(long, void (*)(long), long))code;
     FOR_CPU_MILLISECONDS (amount / 2)
-        function(200000, light, 0);
+        function(200000, nothing, 0);
     function(1, middle, amount / 2);
     if (after)
         dprintf(map, "%p %#zx %s\n", (void *)code, sizeof generated, after);
