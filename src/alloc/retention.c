@@ -13,11 +13,16 @@
 #define REGRET_PER_USED 4
 // Much more than 1, or learning to keep a heap would cost faulting it in once more.
 #define REGRET_PER_MISTAKE 16
+// What nobody has needed throughout such a period goes back, or a long run would keep the memory of
+// its worst moment.
+#define IDLE_PERIOD (5 * HH_SECOND)
 
 // Both halve each second.
 static size_t regret, recently_purged;
 static uint64_t faded_at;
 static size_t shed_since_growth;
+static uint64_t period_end;
+static size_t least_dirty; // in this period
 
 static void fade(void) {
     uint64_t second = hh_clock(CLOCK_MONOTONIC_COARSE) / HH_SECOND;
@@ -43,10 +48,22 @@ static size_t above(size_t value, size_t allowed) {
     return value - HH_MIN(value, allowed);
 }
 
-size_t hh_surplus_at_rest(size_t used, size_t dirty) {
-    enum hh_retention retention = HH_LOAD(hh_tuning.retention);
-    if (retention != HH_RETAIN_SOME)
-        return retention == HH_RETAIN_NONE ? dirty : 0;
+void hh_retention_took(size_t dirty) {
+    least_dirty = HH_MIN(least_dirty, dirty);
+}
+
+static size_t unneeded(size_t dirty) {
+    uint64_t now = hh_clock(CLOCK_MONOTONIC_COARSE);
+    if (now < period_end)
+        return 0;
+    // A purge may take up to a huge page more than it is asked to.
+    size_t idle = above(HH_MIN(least_dirty, dirty), HH_HUGE_PAGE);
+    period_end = now + IDLE_PERIOD;
+    least_dirty = dirty - idle;
+    return idle;
+}
+
+static size_t over_allowance(size_t used, size_t dirty) {
     bool collapsed = shed_since_growth > RETAINED + regret;
     size_t allowed = (collapsed ? RETAINED_AFTER_COLLAPSE : RETAINED) + used / 2;
     if (dirty <= allowed)
@@ -57,6 +74,14 @@ size_t hh_surplus_at_rest(size_t used, size_t dirty) {
     surplus += surplus ? HH_HUGE_PAGE : 0;
     shed_since_growth += surplus;
     return surplus;
+}
+
+size_t hh_surplus_at_rest(size_t used, size_t dirty) {
+    enum hh_retention retention = HH_LOAD(hh_tuning.retention);
+    if (retention != HH_RETAIN_SOME)
+        return retention == HH_RETAIN_NONE ? dirty : 0;
+    size_t surplus = over_allowance(used, dirty);
+    return surplus ? surplus : unneeded(dirty);
 }
 
 size_t hh_surplus_on_growth(size_t used, size_t dirty, size_t fresh) {

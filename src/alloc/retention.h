@@ -14,5 +14,7 @@ size_t hh_surplus_at_rest(size_t used, size_t dirty);
 // the other keeps the peak near the live size. Includes hh_retention_grew.
 size_t hh_surplus_on_growth(size_t used, size_t dirty, size_t fresh);
 
+// `dirty` is what is left after memory was taken.
+void hh_retention_took(size_t dirty);
 void hh_retention_grew(size_t fresh);
 void hh_retention_purged(size_t bytes);

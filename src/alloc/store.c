@@ -26,6 +26,7 @@ static size_t grown_to_fill, filled_since_huge_page;
 static size_t claim(struct hh_run run, size_t bytes) {
     size_t was_dirty = hh_run_claim(run, bytes / HH_SLICE) * HH_SLICE;
     HH_ADD_ALONE(dirty, -was_dirty);
+    hh_retention_took(HH_LOAD(dirty));
     return was_dirty;
 }
 

@@ -3,15 +3,26 @@
 #include "alloc/bits.h"
 #include "alloc/fast.h"
 #include "alloc/filling.h"
+#include "alloc/store.h"
 #include "base/random.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
+#include <time.h>
 
 #include <cmocka.h>
 
 static struct hh_cache *cache;
+
+static time_t seconds = 1;
+
+// Time passes only when a test says so.
+int clock_gettime(clockid_t clock, struct timespec *now) {
+    (void)clock;
+    *now = (struct timespec){.tv_sec = seconds};
+    return 0;
+}
 
 static int set_up(void **state) {
     (void)state;
@@ -94,6 +105,22 @@ static void only_sizes_that_were_filled_are_expected_to_be_and_not_for_ever(void
     assert_false(hh_filling_expected(size));
 }
 
+static void take_and_put(size_t bytes) {
+    hh_store_put(hh_store_take(bytes, 0, HH_TAKE_PLAIN), bytes);
+}
+
+static void free_memory_stays_only_while_it_is_needed(void **state) {
+    (void)state;
+    hh_store_purge(SIZE_MAX);
+    for (int second = 0; second < 30; second++, seconds++) {
+        take_and_put(24 * HH_MIB);
+        assert_int_equal(hh_store_dirty_bytes(), 24 * HH_MIB);
+    }
+    for (int second = 0; second <= 10; second++, seconds++)
+        take_and_put(8 * HH_MIB);
+    assert_in_range(hh_store_dirty_bytes(), 8 * HH_MIB, 10 * HH_MIB);
+}
+
 static void bit_searches_agree_with_a_scan(void **state) {
     (void)state;
     enum { BITS = 300 };
@@ -128,6 +155,7 @@ int main(void) {
         cmocka_unit_test(the_stride_test_is_exact_for_any_address),
         cmocka_unit_test(a_page_knows_its_blocks_from_every_other_address),
         cmocka_unit_test(only_sizes_that_were_filled_are_expected_to_be_and_not_for_ever),
+        cmocka_unit_test(free_memory_stays_only_while_it_is_needed),
         cmocka_unit_test(bit_searches_agree_with_a_scan),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);
