@@ -134,12 +134,12 @@ def test_dumps_by_signal_in_the_middle_of_malloc(stage):
 
 
 def test_an_idle_program_dumps_on_time_counted_from_the_start(stage):
-    with stage.start("work wait", HEAP_PROFILE_TIME_INTERVAL="50ms") as process:
+    with stage.start("work wait", HEAP_PROFILE_TIME_INTERVAL="200ms") as process:
         wait_until(lambda: len(stage.dumps()) >= 3)
         assert finish(process) == 0
     for number, path in enumerate(stage.dumps()[:3], 1):
-        assert comment(path, "reason") == "50 ms since the last dump"
-        assert int(comment(path, "time")) - int(comment(path, "start")) > (number - 0.5) * 50e6
+        assert comment(path, "reason") == "200 ms since the last dump"
+        assert int(comment(path, "time")) - int(comment(path, "start")) > (number - 0.5) * 200e6
 
 
 def test_a_signal_switches_cpu_profiling(stage):
