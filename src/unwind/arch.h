@@ -7,8 +7,6 @@
 //   HH_TRAMPOLINE_CODE       the trampoline's instructions
 //   HH_TRAMPOLINE_CALL       the offset of its system call
 //   hh_context_pc, hh_context_register
-//   hh_fixed_register        the value of a register that is the same in every frame, or 0
-//   hh_plain_address         a saved return address without its signature
 //   hh_usual_pc_offset       where compilers put the return address, given a rule's fp_offset
 //   hh_fiber_return_address  where a function that makecontext prepared will return to
 //   hh_frameless_rule        how to step from an instruction that has no unwind data
@@ -19,6 +17,8 @@
 //   HH_HAS_BACK_CHAIN        whether every frame starts with its caller's stack pointer
 //   HH_LIBUNWIND_FAULTS      whether libunwind is known to crash programs
 //   HH_REGISTER_IN_COLUMN    our number for one of DWARF's, or HH_REGISTER_COUNT if we have none
+//   hh_fixed_register        the value of a register that is the same in every frame, or 0
+//   hh_plain_address         a saved return address without its signature
 #pragma once
 
 #include "base/compiler.h"
@@ -45,6 +45,17 @@ struct hh_frameless {
 #include "unwind/arch_riscv64.h"
 #else
 #include "unwind/arch_other.h"
+#endif
+
+#ifndef __aarch64__
+HH_INLINE uintptr_t hh_fixed_register(uint64_t number) {
+    (void)number;
+    return 0;
+}
+
+HH_INLINE uintptr_t hh_plain_address(uintptr_t saved) {
+    return saved;
+}
 #endif
 
 #ifndef HH_BINDER_PUSH

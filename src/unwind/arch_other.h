@@ -26,15 +26,6 @@ HH_INLINE uintptr_t hh_context_register(const ucontext_t *context, unsigned numb
     return 0;
 }
 
-HH_INLINE uintptr_t hh_fixed_register(uint64_t number) {
-    (void)number;
-    return 0;
-}
-
-HH_INLINE uintptr_t hh_plain_address(uintptr_t saved) {
-    return saved;
-}
-
 HH_INLINE intptr_t hh_usual_pc_offset(intptr_t fp_offset, bool saves_fp) {
     (void)saves_fp;
     return fp_offset;

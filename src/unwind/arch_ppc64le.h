@@ -38,15 +38,6 @@ HH_INLINE uintptr_t hh_context_pc(const ucontext_t *context) {
     return hh_context_register(context, HH_REGISTER_PC);
 }
 
-HH_INLINE uintptr_t hh_fixed_register(uint64_t number) {
-    (void)number;
-    return 0;
-}
-
-HH_INLINE uintptr_t hh_plain_address(uintptr_t saved) {
-    return saved;
-}
-
 // The return address is in the caller's frame, where no shortcut reaches.
 HH_INLINE intptr_t hh_usual_pc_offset(intptr_t fp_offset, bool saves_fp) {
     (void)fp_offset, (void)saves_fp;
