@@ -64,12 +64,16 @@ static const char *dump_path;
 static struct stat dump_file;
 static double dump_seconds;
 
+// gperftools drops the signal if another thread holds its lock, so it is sent again.
 static void dump(void) {
-    double start = now();
-    raise(SIGUSR2);
-    while (stat(dump_path, &dump_file) != 0)
-        usleep(500);
-    dump_seconds = now() - start;
+    enum { PATIENCE_SECONDS = 3 };
+    do {
+        double start = now();
+        raise(SIGUSR2);
+        while (stat(dump_path, &dump_file) != 0 && now() - start < PATIENCE_SECONDS)
+            usleep(500);
+        dump_seconds = now() - start;
+    } while (!dump_file.st_ino);
 }
 
 static void rest_as_long(void) {
